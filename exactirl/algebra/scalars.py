@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from flint import fmpq, fmpz
 
-from exactirl.algebra.rationals import Rational
+from exactirl.algebra.numbers.rationals import Rational
 
 Scalar: TypeAlias = Any
 """An `fmpq` or a `FieldElement`. Integers mix with both."""

@@ -7,12 +7,12 @@ from typing import Any
 
 from flint import fmpq
 
-from exactirl.algebra.cases import Case
-from exactirl.algebra.functions import recording
+from exactirl.algebra.symbolic.cases import Case
+from exactirl.algebra.symbolic.functions import recording
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Document, Paragraph, Table
 from exactirl.derivations.result import Result
-from exactirl.mdp.by_cases import ByCases, short_point
+from exactirl.mdp.symbolic.by_cases import ByCases, short_point
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -16,8 +16,8 @@ from exactirl.ambiguity.partitions import Affine, OptimalActions, OptimalValues,
 from exactirl.ambiguity.settings import Setting
 from exactirl.errors import InputError
 from exactirl.mdp.reward import Reward
-from exactirl.rewards import spaces
-from exactirl.rewards.subspaces import Subspace
+from exactirl.rewards.spaces import named as spaces
+from exactirl.rewards.spaces.subspaces import Subspace
 
 _SPREAD = 10**9
 """A generic reward is drawn with integer coordinates up to this size."""

@@ -16,7 +16,7 @@ from exactirl.derivations.result import Result, exact
 from exactirl.mdp.layout import ActionSets
 from exactirl.mdp.model import Model, PolicyLike, RewardLike
 from exactirl.mdp.reward import Reward
-from exactirl.rewards.subspaces import Subspace
+from exactirl.rewards.spaces.subspaces import Subspace
 
 
 class Inequality(NamedTuple):

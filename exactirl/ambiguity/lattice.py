@@ -17,8 +17,8 @@ from exactirl.derivations.document import Document, Paragraph, Table
 from exactirl.derivations.result import Result
 from exactirl.errors import UnknownName
 from exactirl.mdp.model import Model, PolicyLike
-from exactirl.rewards.spaces import trivial
-from exactirl.rewards.subspace_views import counted
+from exactirl.rewards.spaces.named import trivial
+from exactirl.rewards.spaces.views import counted
 
 if TYPE_CHECKING:
     import networkx

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from exactirl.algebra.kernels import one_row
 from exactirl.algebra.matrices import Matrix
+from exactirl.algebra.ranks.kernels import one_row
 from exactirl.ambiguity import relations
 from exactirl.ambiguity.partitions import (
     Affine,
@@ -21,10 +21,10 @@ from exactirl.errors import InputError, LimitError, UnknownName
 from exactirl.mdp.model import Model, RewardLike
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.reward import Reward
-from exactirl.rewards import spaces
-from exactirl.rewards.all_dynamics import decisions
-from exactirl.rewards.frames import Frame
-from exactirl.rewards.subspaces import Subspace
+from exactirl.rewards.all_dynamics.verdict import decisions
+from exactirl.rewards.spaces import named as spaces
+from exactirl.rewards.spaces.frames import Frame
+from exactirl.rewards.spaces.subspaces import Subspace
 
 MAX_WEIGHTS = 1_000_000
 

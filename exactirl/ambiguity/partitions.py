@@ -9,12 +9,12 @@ import numpy as np
 from exactirl.algebra.vectors import Mask, Vector
 from exactirl.ambiguity.relations import advantages
 from exactirl.mdp.model import Model
-from exactirl.mdp.optimality import optimise
 from exactirl.mdp.reward import Reward
-from exactirl.rewards.all_dynamics import order_under_all_dynamics
-from exactirl.rewards.frames import Frame
-from exactirl.rewards.subspaces import Subspace
-from exactirl.rewards.transformations import optimal
+from exactirl.mdp.solving.optimality import optimise
+from exactirl.rewards.all_dynamics.verdict import order_under_all_dynamics
+from exactirl.rewards.spaces.frames import Frame
+from exactirl.rewards.spaces.subspaces import Subspace
+from exactirl.rewards.spaces.transformations import optimal
 
 
 @dataclass(frozen=True, eq=False)

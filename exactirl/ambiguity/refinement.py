@@ -23,9 +23,9 @@ from exactirl.derivations.result import Displayed
 from exactirl.errors import CheckFailed, Undecided
 from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward
-from exactirl.rewards import spaces
-from exactirl.rewards.all_dynamics import dead_ends, decisions, live_starts, paying_on
-from exactirl.rewards.subspace_views import in_brief
+from exactirl.rewards.all_dynamics.verdict import dead_ends, decisions, live_starts, paying_on
+from exactirl.rewards.spaces import named as spaces
+from exactirl.rewards.spaces.views import in_brief
 
 Pairs: TypeAlias = Iterable[tuple[Reward, Reward]]
 """Pairs of which one is a witness. They are made when a witness is asked for."""

@@ -5,17 +5,17 @@ The unknowns are the differences r of the expected rewards, and then the differe
 
 import numpy as np
 
-from exactirl.algebra.kernels import beside, one_row
 from exactirl.algebra.matrices import Matrix
+from exactirl.algebra.ranks.kernels import beside, one_row
 from exactirl.algebra.vectors import Indices
-from exactirl.mdp.chain import Chain
 from exactirl.mdp.layout import positions
 from exactirl.mdp.model import Model
 from exactirl.mdp.policy import Policy
-from exactirl.rewards.frames import Frame
-from exactirl.rewards.spaces import live_names, possible_triples, solutions
-from exactirl.rewards.subspace_views import label_text
-from exactirl.rewards.subspaces import Subspace
+from exactirl.mdp.solving.chain import Chain
+from exactirl.rewards.spaces.frames import Frame
+from exactirl.rewards.spaces.named import live_names, possible_triples, solutions
+from exactirl.rewards.spaces.subspaces import Subspace
+from exactirl.rewards.spaces.views import label_text
 
 
 def _identity(size: int) -> Matrix:

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from exactirl.algebra.functions import assume_nonzero
 from exactirl.algebra.scalars import Number
+from exactirl.algebra.symbolic.functions import assume_nonzero
 from exactirl.ambiguity.objects import ObjectLike, RewardObject, find_objects
 from exactirl.ambiguity.partitions import Partition
 from exactirl.errors import InputError
 from exactirl.mdp.model import Model, PolicyLike, RewardLike
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.reward import Reward
-from exactirl.rewards import spaces
-from exactirl.rewards.subspaces import Subspace
+from exactirl.rewards.spaces import named as spaces
+from exactirl.rewards.spaces.subspaces import Subspace
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +83,9 @@ class Setting:
         """Return `run(self)`; if that depends on parameters, its answer on each case of their domain."""
         if not any(model.parameters for model in self._environments) and not self._has_symbols():
             return run(self)
-        from exactirl.algebra.cases import Splitter
+        from exactirl.algebra.symbolic.cases import Splitter
         from exactirl.ambiguity.casewise import Casewise
-        from exactirl.mdp.parametric import focused
+        from exactirl.mdp.symbolic.parametric import focused
 
         found = (focused(model, self._rewards, [self.policy]) for model in self._environments)
         if not (domains := [model.parameters for model in found if model and model.parameters]):
@@ -113,7 +113,7 @@ class Setting:
 
     def _at(self, values: Any) -> "Setting":
         """Put values in for the parameters."""
-        from exactirl.mdp.parametric import substituted
+        from exactirl.mdp.symbolic.parametric import substituted
 
         rewards = {str(k): reward for k, reward in enumerate(self._rewards)}
         models = [

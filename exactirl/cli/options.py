@@ -89,7 +89,7 @@ class Loader:
         """Give each model the values of those parameters that it has, and print the notes."""
         settled = list(models)
         if self.values:
-            from exactirl.mdp.parametric import specialise
+            from exactirl.mdp.symbolic.parametric import specialise
 
             names = [model.parameters.names if model.parameters else () for model in models]
             known = dict.fromkeys(name for own in names for name in own)

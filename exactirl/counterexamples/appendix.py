@@ -17,9 +17,9 @@ from exactirl.derivations.statements import eq
 from exactirl.derivations.terms import sym
 from exactirl.mdp import examples
 from exactirl.mdp.model import Model, validated
-from exactirl.rewards.all_dynamics import AllDynamics, order_under_all_dynamics
-from exactirl.rewards.spaces import shaping, span
-from exactirl.rewards.subspace_views import derive_dimension
+from exactirl.rewards.all_dynamics.verdict import AllDynamics, order_under_all_dynamics
+from exactirl.rewards.spaces.named import shaping, span
+from exactirl.rewards.spaces.views import derive_dimension
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from random import Random
 from typing import NamedTuple, TypeAlias
 
 from exactirl.mdp.model import Model
-from exactirl.mdp.structure import model_from_data
+from exactirl.mdp.reading.structure import model_from_data
 
 Row: TypeAlias = tuple[Fraction, ...]
 """One number for each next state."""

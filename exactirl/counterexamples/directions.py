@@ -12,11 +12,11 @@ import numpy as np
 from flint import fmpq
 
 from exactirl import progress
-from exactirl.algebra.functions import assume_nonzero, unrecorded
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import Scalar
+from exactirl.algebra.symbolic.functions import assume_nonzero, unrecorded
 from exactirl.algebra.vectors import Vector
-from exactirl.ambiguity.misspecification import neutral_but_not_trivial
+from exactirl.ambiguity.robustness.misspecification import neutral_but_not_trivial
 from exactirl.counterexamples.facts import Baseline, Opposite, at_choice, named
 from exactirl.counterexamples.result import possible
 from exactirl.mdp.model import Model

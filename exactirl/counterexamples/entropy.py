@@ -10,17 +10,17 @@ import numpy as np
 from flint import fmpq
 
 from exactirl import progress
-from exactirl.ambiguity.misspecification import is_steerable, steerable_states
+from exactirl.ambiguity.robustness.misspecification import is_steerable, steerable_states
 from exactirl.counterexamples.facts import Fact, at_choice, named
 from exactirl.counterexamples.optimality import charged, costing
 from exactirl.counterexamples.result import Counterexample, listing
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Part
 from exactirl.errors import Undecided
-from exactirl.mdp.behaviour import Behaviour, SoftPolicy, policy
+from exactirl.mdp.behaviour.standard import Behaviour, SoftPolicy, policy
 from exactirl.mdp.model import Model
-from exactirl.mdp.optimality import optimal_choices
 from exactirl.mdp.reward import Reward
+from exactirl.mdp.solving.optimality import optimal_choices
 
 MOST_TRIED = 20
 """How many states are tried as the one whose entropy is worth steering for."""

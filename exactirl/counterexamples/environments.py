@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from exactirl.algebra.parameters import Parameters
 from exactirl.algebra.scalars import Scalar
+from exactirl.algebra.symbolic.parameters import Parameters
 from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError, UnknownName, quoted
-from exactirl.mdp.chain import Chain
 from exactirl.mdp.model import Model, validated
-from exactirl.mdp.parametric import parametrise
-from exactirl.mdp.structure import model_from_data
+from exactirl.mdp.reading.structure import model_from_data
+from exactirl.mdp.solving.chain import Chain
+from exactirl.mdp.symbolic.parametric import parametrise
 
 UNIT = "(0, 1)"
 VARIED = ("discount", "dynamics")

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq
 
-from exactirl.algebra.chords import Chord
-from exactirl.algebra.functions import RationalFunction, quotient
-from exactirl.algebra.reals import Real
+from exactirl.algebra.numbers.chords import Chord
+from exactirl.algebra.numbers.reals import Real
 from exactirl.algebra.scalars import Scalar
+from exactirl.algebra.symbolic.functions import RationalFunction, quotient
 from exactirl.algebra.vectors import Indices, Vector
-from exactirl.ambiguity.inverse_members import is_neutral
-from exactirl.ambiguity.misspecification import freedom, neutral_but_not_trivial
+from exactirl.ambiguity.inverse.members import is_neutral
+from exactirl.ambiguity.robustness.misspecification import freedom, neutral_but_not_trivial
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Part, Table
 from exactirl.derivations.result import exact
@@ -25,17 +25,17 @@ from exactirl.derivations.statements import chain, eq, worked
 from exactirl.derivations.terms import Symbol, brackets, num, sum_over, sym
 from exactirl.derivations.writers.base import plain
 from exactirl.errors import quoted
-from exactirl.mdp.by_cases import readable
-from exactirl.mdp.chain import Chain
 from exactirl.mdp.layout import ByState
 from exactirl.mdp.letters import Letters, a, s, s_next, tau
 from exactirl.mdp.model import Model
 from exactirl.mdp.process import Process
 from exactirl.mdp.reward import Reward
+from exactirl.mdp.solving.chain import Chain
+from exactirl.mdp.symbolic.by_cases import readable
+from exactirl.rewards.distances.starc import EnclosedChord, starc
 from exactirl.rewards.pair import Pair
-from exactirl.rewards.spaces import trivial
-from exactirl.rewards.starc import EnclosedChord, starc
-from exactirl.rewards.subspace_views import derive_dimension
+from exactirl.rewards.spaces.named import trivial
+from exactirl.rewards.spaces.views import derive_dimension
 
 INDICES = {"first": 1, "second": 2, "true": 0}
 """The subscript of R that stands for each named reward."""

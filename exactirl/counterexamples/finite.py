@@ -11,7 +11,7 @@ from flint import fmpq
 
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.vectors import Vector
-from exactirl.ambiguity.finite import Breach, class_diameters, metric_breaches
+from exactirl.ambiguity.finite.definitions import Breach, class_diameters, metric_breaches
 from exactirl.counterexamples.facts import Fact
 from exactirl.counterexamples.result import Counterexample
 from exactirl.derivations.derivation import Derivation

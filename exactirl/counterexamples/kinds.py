@@ -18,10 +18,10 @@ from exactirl.counterexamples import (
 )
 from exactirl.counterexamples.result import Counterexample, Family, on_the_domain
 from exactirl.errors import InputError, UnknownName, located, needs_numbers, quoted
-from exactirl.mdp.behaviour import Behaviour, BehaviourLike
+from exactirl.mdp.behaviour.standard import Behaviour, BehaviourLike
 from exactirl.mdp.model import Model, RewardLike
-from exactirl.mdp.numbers import read_scalar
-from exactirl.mdp.parametric import specialise
+from exactirl.mdp.reading.numbers import read_scalar
+from exactirl.mdp.symbolic.parametric import specialise
 
 Answer = Counterexample | Family
 

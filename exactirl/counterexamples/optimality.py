@@ -9,7 +9,7 @@ import numpy as np
 
 from exactirl import progress
 from exactirl.algebra.vectors import Mask, Vector
-from exactirl.ambiguity.misspecification import freedom
+from exactirl.ambiguity.robustness.misspecification import freedom
 from exactirl.counterexamples.facts import (
     INDICES,
     Baseline,
@@ -26,8 +26,8 @@ from exactirl.errors import InputError, Undecided, located
 from exactirl.mdp.layout import ActionSets
 from exactirl.mdp.letters import Letters
 from exactirl.mdp.model import Model
-from exactirl.mdp.optimality import optimal_choices
 from exactirl.mdp.reward import Reward
+from exactirl.mdp.solving.optimality import optimal_choices
 
 Selection: TypeAlias = Callable[[Model, Reward], Mapping[str, Collection[str]]]
 """Gives, for a model and a reward, some of the optimal actions of each state."""

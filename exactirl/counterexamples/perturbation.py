@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from exactirl.algebra.rationals import simplest_between
+from exactirl.algebra.numbers.rationals import simplest_between
 from exactirl.algebra.scalars import Scalar
 from exactirl.counterexamples.directions import cancelling, on_triples
 from exactirl.counterexamples.facts import Fact, FewAlternatives, Opposite, at_choice
@@ -19,7 +19,7 @@ from exactirl.derivations.document import Part
 from exactirl.derivations.result import exact
 from exactirl.derivations.statements import chain, eq
 from exactirl.derivations.terms import max_over, norm, num, sym, total
-from exactirl.mdp.behaviour import Behaviour
+from exactirl.mdp.behaviour.standard import Behaviour
 from exactirl.mdp.letters import a, s
 from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward

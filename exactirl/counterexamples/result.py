@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from exactirl.algebra.functions import unrecorded
 from exactirl.algebra.matrices import Matrix
+from exactirl.algebra.symbolic.functions import unrecorded
 from exactirl.algebra.vectors import Vector
 from exactirl.ambiguity.casewise import Casewise
 from exactirl.ambiguity.settings import Setting
@@ -19,9 +19,9 @@ from exactirl.derivations.result import Result, exact
 from exactirl.derivations.terms import parameter, sym
 from exactirl.derivations.writers.base import plain
 from exactirl.errors import CheckFailed, InputError, UnknownName
-from exactirl.mdp.by_cases import short_point
 from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward
+from exactirl.mdp.symbolic.by_cases import short_point
 
 MOST_ZEROS = 100_000
 """Past this many triples, a table in JSON leaves out its zeros unless all rows are asked for."""

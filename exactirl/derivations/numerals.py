@@ -8,8 +8,8 @@ from typing import Any
 
 from flint import fmpq, fmpz
 
-from exactirl.algebra.rationals import DIGITS, decimal
-from exactirl.algebra.reals import Real
+from exactirl.algebra.numbers.rationals import DIGITS, decimal
+from exactirl.algebra.numbers.reals import Real
 from exactirl.algebra.scalars import RATIONAL_TYPES, Number, public
 
 SHORT_BITS = 84

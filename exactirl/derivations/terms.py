@@ -19,7 +19,7 @@ from typing import Any, ClassVar
 
 from flint import fmpq, fmpz
 
-from exactirl.algebra.reals import Real
+from exactirl.algebra.numbers.reals import Real
 from exactirl.algebra.scalars import Number
 from exactirl.derivations import numerals, values
 from exactirl.derivations.characters import printable

@@ -12,10 +12,10 @@ from typing import Any, TypeAlias
 
 from flint import fmpq
 
-from exactirl.algebra.number_fields import AlgebraicElement
-from exactirl.algebra.rationals import rational_root
-from exactirl.algebra.reals import Real
+from exactirl.algebra.numbers.rationals import rational_root
+from exactirl.algebra.numbers.reals import Real
 from exactirl.algebra.scalars import sign as scalar_sign
+from exactirl.algebra.symbolic.number_fields import AlgebraicElement
 from exactirl.derivations.numerals import exact, is_sympy
 from exactirl.errors import CheckFailed, Undecided
 

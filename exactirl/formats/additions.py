@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from exactirl.errors import InputError, listed, located, quoted
 from exactirl.formats.files import read_text
 from exactirl.formats.sources import SHEETS, read_model_tree
-from exactirl.mdp.arrays import ActionAxis, action_first, policy_from_array, reward_from_array
 from exactirl.mdp.model import Model, validated
-from exactirl.mdp.numbers import Reader
-from exactirl.mdp.structure import read_policies, read_rewards, sections
+from exactirl.mdp.reading.arrays import ActionAxis, action_first, policy_from_array, reward_from_array
+from exactirl.mdp.reading.numbers import Reader
+from exactirl.mdp.reading.structure import read_policies, read_rewards, sections
 
 
 def load_rewards(model: Model, source: Any, name: str | None = None, *, layout: str | None = None) -> Model:

@@ -13,7 +13,10 @@ from exactirl.algebra.scalars import Number
 from exactirl.algebra.vectors import Indices, Mask, Vector
 from exactirl.errors import InputError, LimitError, UnknownName, listed, located, quoted
 from exactirl.formats.listings import layout_of, numerals
-from exactirl.mdp.arrays import (
+from exactirl.mdp.layout import Layout
+from exactirl.mdp.limits import require_room
+from exactirl.mdp.model import Model, assemble
+from exactirl.mdp.reading.arrays import (
     ActionAxis,
     Cells,
     action_first,
@@ -23,13 +26,10 @@ from exactirl.mdp.arrays import (
     read_cells,
     reward_from_array,
 )
-from exactirl.mdp.layout import Layout
-from exactirl.mdp.limits import require_room
-from exactirl.mdp.model import Model, assemble
-from exactirl.mdp.numbers import Reader
+from exactirl.mdp.reading.numbers import Reader
+from exactirl.mdp.reading.structure import read_initial
+from exactirl.mdp.reading.tables import require_distinct
 from exactirl.mdp.reward import Reward
-from exactirl.mdp.structure import read_initial
-from exactirl.mdp.tables import require_distinct
 
 MAX_CELLS = 200_000_000
 """Of all the dense arrays of one model that goes out."""

@@ -14,13 +14,13 @@ from exactirl.algebra.vectors import Indices, Vector, objects
 from exactirl.errors import InputError, UnknownName, at, quoted
 from exactirl.formats.listings import UNDERLYING, numerals, read_count, starting_in
 from exactirl.formats.patterns import ANY, Patterns
-from exactirl.mdp.distributions import stochastic
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.limits import require_room
 from exactirl.mdp.model import Model, assemble
-from exactirl.mdp.numbers import Reader
+from exactirl.mdp.reading.distributions import stochastic
+from exactirl.mdp.reading.numbers import Reader
+from exactirl.mdp.reading.tables import require_distinct
 from exactirl.mdp.reward import Reward
-from exactirl.mdp.tables import require_distinct
 
 _AXES = {
     "T": ("actions", "states", "states"),

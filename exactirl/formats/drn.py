@@ -26,7 +26,7 @@ from exactirl.formats.listings import (
 )
 from exactirl.mdp.limits import require_room
 from exactirl.mdp.model import Model
-from exactirl.mdp.numbers import Reader
+from exactirl.mdp.reading.numbers import Reader
 
 END = "__END__"
 """Storm needs an action in every state. A terminal state goes out with a loop of this name."""
@@ -126,7 +126,7 @@ def _reader(names: list[str], chances: list[str]) -> Reader:
     """The file gives no ranges. A parameter that is itself a probability gets [0, 1], any other ℝ."""
     if not names:
         return Reader()
-    from exactirl.algebra.parameters import Parameters
+    from exactirl.algebra.symbolic.parameters import Parameters
 
     alone = {re.sub(r"[()\s]", "", text).removesuffix("/1") for text in set(chances)}
     with located("@parameters"):

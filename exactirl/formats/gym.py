@@ -12,9 +12,9 @@ from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError, UnknownName, located, quoted
 from exactirl.formats.listings import merged
 from exactirl.mdp.layout import Layout
-from exactirl.mdp.literals import parse_rational
 from exactirl.mdp.model import Model, assemble
-from exactirl.mdp.numbers import Reader
+from exactirl.mdp.reading.literals import parse_rational
+from exactirl.mdp.reading.numbers import Reader
 
 _TRUTHS = {
     "true": True,

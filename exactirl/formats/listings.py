@@ -13,11 +13,11 @@ from exactirl import progress
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.vectors import Indices, Vector, objects, starts_of
 from exactirl.errors import InputError, at, listed, quoted
-from exactirl.mdp.distributions import require_nonnegative
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.limits import require_room
 from exactirl.mdp.model import Model, assemble
-from exactirl.mdp.numbers import Place, Reader
+from exactirl.mdp.reading.distributions import require_nonnegative
+from exactirl.mdp.reading.numbers import Place, Reader
 from exactirl.mdp.reward import Reward
 
 Item = TypeVar("Item")

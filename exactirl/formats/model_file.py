@@ -9,7 +9,7 @@ from typing import Any
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.vectors import Vector
 from exactirl.mdp.model import Model
-from exactirl.mdp.structure import VERSION, require_no_keywords
+from exactirl.mdp.reading.structure import VERSION, require_no_keywords
 
 _PLAIN = re.compile(r"(?!null$)-?\w[\w./-]*", re.ASCII)
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")

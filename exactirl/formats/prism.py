@@ -31,7 +31,7 @@ from exactirl.formats.listings import (
 )
 from exactirl.mdp.limits import MAX_STATES, MAX_TRANSITIONS, require_room
 from exactirl.mdp.model import Model
-from exactirl.mdp.numbers import Reader
+from exactirl.mdp.reading.numbers import Reader
 
 _TITLE = re.compile(r"#\s*(Transitions|Labels|States|Observations|State rewards|Transition rewards)\b")
 _REWARD = re.compile(r'#\s*Reward structure\W*?(?:"(.*)")?$')

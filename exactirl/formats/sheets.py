@@ -13,9 +13,9 @@ from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError, LimitError, listed, quoted
 from exactirl.formats.listings import counted, on_lines
 from exactirl.mdp.limits import require_room
-from exactirl.mdp.literals import MAX_DIGITS
-from exactirl.mdp.numbers import Reader
-from exactirl.mdp.tables import require_distinct
+from exactirl.mdp.reading.literals import MAX_DIGITS
+from exactirl.mdp.reading.numbers import Reader
+from exactirl.mdp.reading.tables import require_distinct
 
 STATE, ACTION, NEXT, CHANCE = "state", "action", "next state", "probability"
 HEADINGS = {

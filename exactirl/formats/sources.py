@@ -8,7 +8,7 @@ from typing import Any
 from exactirl.errors import InputError, UnknownName, located
 from exactirl.formats.files import read_text, write_text
 from exactirl.mdp.model import Model
-from exactirl.mdp.structure import model_from_data
+from exactirl.mdp.reading.structure import model_from_data
 
 MODEL_FILES = (".yaml", ".yml", ".json")
 SHEETS = (".csv", ".tsv")

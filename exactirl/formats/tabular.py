@@ -14,15 +14,15 @@ from exactirl.algebra.vectors import Indices, Vector, numbered
 from exactirl.errors import InputError, UnknownName, at, listed, located, quoted
 from exactirl.formats.listings import layout_of, merged, on_lines, require_once
 from exactirl.formats.sheets import ACTION, CHANCE, NEXT, STATE, Sheet
-from exactirl.mdp.arrays import payable
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.limits import require_room
 from exactirl.mdp.model import Model, assemble
-from exactirl.mdp.numbers import Reader
 from exactirl.mdp.policy import Policy
+from exactirl.mdp.reading.arrays import payable
+from exactirl.mdp.reading.numbers import Reader
+from exactirl.mdp.reading.structure import read_initial
+from exactirl.mdp.reading.tables import choice_finder, completed_policy
 from exactirl.mdp.reward import Reward
-from exactirl.mdp.structure import read_initial
-from exactirl.mdp.tables import choice_finder, completed_policy
 
 _NOT_REWARDS = {
     **dict.fromkeys(

@@ -14,9 +14,9 @@ from exactirl.errors import InputError, UnknownName, located, quoted
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.limits import require_room
 from exactirl.mdp.model import Model, assemble
-from exactirl.mdp.numbers import Reader
+from exactirl.mdp.reading.numbers import Reader
+from exactirl.mdp.reading.structure import model_from_data
 from exactirl.mdp.reward import Reward
-from exactirl.mdp.structure import model_from_data
 
 MOVES = {"left": (0, -1), "down": (1, 0), "right": (0, 1), "up": (-1, 0)}
 _STEPS = np.array(list(MOVES.values()))

@@ -12,11 +12,11 @@ from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Paragraph, Table
 from exactirl.derivations.statements import Chain, eq, require, worked
 from exactirl.derivations.terms import Symbol, Term, brackets, num, sum_over, sym, total
-from exactirl.mdp.chain import Chain as MarkovChain
-from exactirl.mdp.evaluation import Valuation
 from exactirl.mdp.model import Model
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.reward import Reward
+from exactirl.mdp.solving.chain import Chain as MarkovChain
+from exactirl.mdp.solving.evaluation import Valuation
 
 LONGEST_SUM = 500
 SIGNS = {-1: "<", 0: "=", 1: ">"}

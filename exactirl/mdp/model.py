@@ -13,17 +13,17 @@ from exactirl.algebra.vectors import Indices, Vector
 from exactirl.derivations.document import Document, Paragraph, Table
 from exactirl.derivations.result import Displayed
 from exactirl.errors import InputError, NoDiscount, UnknownName, listed, located, quoted
-from exactirl.mdp.arrays import ActionAxis, policy_from_array, reward_from_array
-from exactirl.mdp.distributions import stochastic
 from exactirl.mdp.layout import Layout
-from exactirl.mdp.numbers import Reader
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.process import Process
+from exactirl.mdp.reading.arrays import ActionAxis, policy_from_array, reward_from_array
+from exactirl.mdp.reading.distributions import stochastic
+from exactirl.mdp.reading.numbers import Reader
+from exactirl.mdp.reading.tables import choice_name, read_policy, read_reward
 from exactirl.mdp.reward import Reward
-from exactirl.mdp.tables import choice_name, read_policy, read_reward
 
 if TYPE_CHECKING:
-    from exactirl.algebra.parameters import Parameters
+    from exactirl.algebra.symbolic.parameters import Parameters
 
 RewardLike: TypeAlias = str | Reward | Mapping[Any, Any] | None
 """A reward's name, a reward, a table as in a model file, an array, or None for the model's only reward."""
@@ -260,6 +260,6 @@ def validated(model: Model) -> Model:
     """Return the model; with parameters, on the domain where it is an MDP."""
     if not model.parameters:
         return model
-    from exactirl.mdp.parametric import on_its_domain
+    from exactirl.mdp.symbolic.parametric import on_its_domain
 
     return on_its_domain(model)

@@ -13,7 +13,7 @@ from exactirl.algebra.vectors import Indices, Mask, Vector
 from exactirl.derivations.document import Document, Paragraph, Table
 from exactirl.derivations.result import Displayed, exact
 from exactirl.mdp.layout import Layout
-from exactirl.mdp.numbers import read_scalar
+from exactirl.mdp.reading.numbers import read_scalar
 
 ANY_OTHER = "any_other"
 

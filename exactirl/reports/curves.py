@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from exactirl.algebra.functions import substitute
-from exactirl.algebra.roots import Algebraic
 from exactirl.algebra.scalars import Scalar, public
+from exactirl.algebra.symbolic.functions import substitute
+from exactirl.algebra.symbolic.roots import Algebraic
 from exactirl.derivations.numerals import as_rational
 from exactirl.errors import InputError, LimitError, listed
 from exactirl.mdp.model import Model, RewardLike
-from exactirl.mdp.parametric import focused
-from exactirl.mdp.regions import Regions, regions
+from exactirl.mdp.symbolic.parametric import focused
+from exactirl.mdp.symbolic.regions import Regions, regions
 from exactirl.reports.labels import cited, equation, name
 from exactirl.reports.picture import COLOURS, GREY, Picture, new_figure
 

@@ -8,7 +8,7 @@ from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.vectors import Floats
 from exactirl.errors import LimitError
 from exactirl.mdp.model import Model, RewardLike
-from exactirl.mdp.optimality import optimal_choices
+from exactirl.mdp.solving.optimality import optimal_choices
 from exactirl.reports.labels import ROUNDED, cited, equation, extent, name, number
 from exactirl.reports.picture import BLUE, GREY, INK, PALE, RED, Picture
 from exactirl.reports.placement import on_grid

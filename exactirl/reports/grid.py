@@ -9,7 +9,7 @@ from exactirl.algebra.vectors import Indices, Vector
 from exactirl.errors import InputError, LimitError
 from exactirl.mdp.examples import MOVES
 from exactirl.mdp.model import Model, RewardLike
-from exactirl.mdp.solution import Solution, solve
+from exactirl.mdp.solving.solution import Solution, solve
 from exactirl.reports.labels import ROUNDED, cited, equation, name, number
 from exactirl.reports.picture import INK, Picture, new_figure
 from exactirl.reports.shading import colour_scale, require_numbers

@@ -9,8 +9,8 @@ from exactirl.mdp.model import Model, RewardLike
 from exactirl.reports.labels import ROUNDED, name, number
 from exactirl.reports.picture import Picture, new_figure
 from exactirl.reports.shading import colour_scale, require_numbers
-from exactirl.rewards.distance_matrix import distance_matrix
-from exactirl.rewards.metrics import Metric, MetricLike
+from exactirl.rewards.distances.matrix import distance_matrix
+from exactirl.rewards.distances.metrics import Metric, MetricLike
 
 MAX_REWARDS, NUMBERED_REWARDS = 50, 12
 

@@ -6,12 +6,12 @@ from math import atan2, sqrt
 import numpy as np
 from flint import fmpq
 
-from exactirl.algebra.chords import Chord
+from exactirl.algebra.numbers.chords import Chord
 from exactirl.algebra.vectors import Floats
 from exactirl.errors import InputError
 from exactirl.mdp.model import Model, RewardLike
 from exactirl.reports.shading import require_numbers
-from exactirl.rewards.canonical import least_squares
+from exactirl.rewards.distances.canonical import least_squares
 from exactirl.rewards.pair import Pair
 
 

@@ -20,9 +20,9 @@ from exactirl.reports.labels import ROUNDED, cited, equation, name, number
 from exactirl.reports.picture import BLUE, GREEN, INK, RED, Picture
 from exactirl.reports.plane import Plane
 from exactirl.reports.sheet import Sheet
-from exactirl.rewards.norms import Range
+from exactirl.rewards.distances.norms import Range
 from exactirl.rewards.pair import Pair
-from exactirl.rewards.regret import regret
+from exactirl.rewards.regret.worst_case import regret
 
 MAX_STATES, MAX_CORNERS, LABELLED_CORNERS = 500, 80, 8
 _SIZE = np.array([480, 340])

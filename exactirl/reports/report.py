@@ -15,15 +15,15 @@ from exactirl.derivations.result import Result
 from exactirl.errors import InputError, Undecided, listed
 from exactirl.formats.description import show
 from exactirl.mdp.model import Model
-from exactirl.mdp.solution import optimal_actions, solve
+from exactirl.mdp.solving.solution import optimal_actions, solve
 from exactirl.reports.drawing import draw
 from exactirl.reports.hasse import hasse
 from exactirl.reports.page import Report
 from exactirl.reports.picture import style
-from exactirl.rewards.comparison import compare
 from exactirl.rewards.conditions import symbolic
-from exactirl.rewards.distance import distance
-from exactirl.rewards.regret import regret
+from exactirl.rewards.distances.distance import distance
+from exactirl.rewards.equivalence.comparison import compare
+from exactirl.rewards.regret.worst_case import regret
 
 MAX_REWARDS, OPEN_ROWS, MOST_BASIS_ROWS = 6, 10, 1000
 SMALL, LARGE = 64, 1200

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from exactirl.algebra.functions import UndecidedSign, recording
+from exactirl.algebra.symbolic.functions import UndecidedSign, recording
 from exactirl.algebra.vectors import Vector
 from exactirl.derivations.document import Paragraph
 from exactirl.errors import SET_VALUES, Undecided

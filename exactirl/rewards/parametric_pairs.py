@@ -1,10 +1,10 @@
 """A pair of rewards on the parameters that it uses, and with values put in for them."""
 
-from exactirl.algebra.cases import Values, assume_some_nonzero
-from exactirl.algebra.functions import guide, recording, unrecorded
 from exactirl.algebra.scalars import Scalar
+from exactirl.algebra.symbolic.cases import Values, assume_some_nonzero
+from exactirl.algebra.symbolic.functions import guide, recording, unrecorded
 from exactirl.mdp.model import Model
-from exactirl.mdp.parametric import focused, substituted
+from exactirl.mdp.symbolic.parametric import focused, substituted
 from exactirl.rewards.pair import Pair
 
 

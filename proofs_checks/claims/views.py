@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
-from exactirl.algebra.reals import Real
+from exactirl.algebra.numbers.reals import Real
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Block, Bullets, Paragraph, Part, Table, row_limit
 from exactirl.derivations.numerals import exact, is_sympy

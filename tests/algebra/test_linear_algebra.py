@@ -7,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exactirl import Undecided, example
-from exactirl.algebra import guesses, lifting, memory
-from exactirl.algebra.elimination import Echelon
+from exactirl.algebra import memory
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.reconstruction import short_fractions
-from exactirl.algebra.systems import System
+from exactirl.algebra.ranks.elimination import Echelon
+from exactirl.algebra.solving import guesses, lifting
+from exactirl.algebra.solving.reconstruction import short_fractions
+from exactirl.algebra.solving.systems import System
 from exactirl.algebra.vectors import Vector
 from tests.brute import echelon
 

@@ -7,7 +7,7 @@ from flint import fmpq, fmpz
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactirl.algebra.logarithms import LogSum, coordinates, log
+from exactirl.algebra.numbers.logarithms import LogSum, coordinates, log
 from exactirl.errors import InputError, LimitError
 
 WEIGHTS = st.sampled_from([Fraction(k, 2) for k in range(-4, 5)])

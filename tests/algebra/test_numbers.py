@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exactirl import Rational
-from exactirl.algebra.chords import Chord
-from exactirl.algebra.rationals import decimal, simplest_between
+from exactirl.algebra.numbers.chords import Chord
+from exactirl.algebra.numbers.rationals import decimal, simplest_between
 
 
 def test_a_rational_mixes_with_pythons_numbers_and_sympys():

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactirl.ambiguity.finite_tables import finite_ambiguity, finite_robustness
+from exactirl.ambiguity.finite.tables import finite_ambiguity, finite_robustness
 from exactirl.errors import InputError, LimitError
 
 rewards = st.lists(st.tuples(*[st.integers(0, 3)] * 3), min_size=1, max_size=6)

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactirl
-from exactirl.algebra.logarithms import log
-from exactirl.ambiguity.inverse import infer
+from exactirl.algebra.numbers.logarithms import log
+from exactirl.ambiguity.inverse.inference import infer
 from exactirl.errors import InputError
-from exactirl.mdp.behaviour import policy
+from exactirl.mdp.behaviour.standard import policy
 from exactirl.mdp.examples import example
 from tests import strategies
 from tests.brute import Brute

@@ -93,7 +93,7 @@ def test_exports_keep_names_as_text(cli, tmp_path):
 def test_the_shortcuts_for_large_models_give_the_same_lattice(monkeypatch, name):
     model = load(f"example:{name}")
     plain = lattice(model).verdict
-    monkeypatch.setattr("exactirl.rewards.subspaces.SMALL", 0)
-    monkeypatch.setattr("exactirl.algebra.kernels.SMALL", 0)
-    monkeypatch.setattr("exactirl.algebra.kernels._LARGE", 0)
+    monkeypatch.setattr("exactirl.rewards.spaces.subspaces.SMALL", 0)
+    monkeypatch.setattr("exactirl.algebra.ranks.kernels.SMALL", 0)
+    monkeypatch.setattr("exactirl.algebra.ranks.kernels._LARGE", 0)
     assert lattice(model).verdict == plain

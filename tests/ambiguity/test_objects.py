@@ -5,13 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exactirl import distance, load, specialise
-from exactirl.ambiguity.diameters import diameter
+from exactirl.ambiguity.diameters.diameter import diameter
 from exactirl.ambiguity.identifiability import ambiguity_of
 from exactirl.ambiguity.objects import OBJECTS, linear_object
 from exactirl.cli.observing import OBJECTS_HELP
 from exactirl.errors import InputError
-from exactirl.rewards.comparison import compare
-from exactirl.rewards.spaces import subspace
+from exactirl.rewards.equivalence.comparison import compare
+from exactirl.rewards.spaces.named import subspace
 from tests import strategies
 from tests.ambiguity.dense import Dense, kernel, meet, two_models
 from tests.ambiguity.values import Objects

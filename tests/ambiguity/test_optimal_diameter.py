@@ -12,8 +12,9 @@ from scipy.optimize import minimize
 
 import exactirl
 from exactirl.algebra import copositive
-from exactirl.ambiguity import cone_angles, cone_guesses, optimal_diameter
-from exactirl.ambiguity.optimal_diameter import optimal_policy_diameter
+from exactirl.ambiguity.diameters import cone_angles, cone_guesses
+from exactirl.ambiguity.diameters import optimal as optimal_diameter
+from exactirl.ambiguity.diameters.optimal import optimal_policy_diameter
 from tests import strategies
 from tests.brute import Brute, dot
 

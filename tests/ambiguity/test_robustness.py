@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from scipy.optimize import nnls
 
 import exactirl
-from exactirl.ambiguity.misspecification_learnt import learnable
-from exactirl.ambiguity.misspecification_rewards import RealReward
-from exactirl.ambiguity.robustness import robustness
-from exactirl.ambiguity.robustness_pairs import behave_alike
+from exactirl.ambiguity.robustness.learnt import learnable
+from exactirl.ambiguity.robustness.pairs import behave_alike
+from exactirl.ambiguity.robustness.real_rewards import RealReward
+from exactirl.ambiguity.robustness.verdict import robustness
 from exactirl.errors import InputError, Undecided
 from exactirl.mdp.examples import example
 from tests import strategies

@@ -4,7 +4,7 @@ from flint import fmpq_mat
 
 from exactirl import example
 from exactirl.ambiguity.identifiability import ambiguity_of
-from exactirl.rewards.spaces import subspace
+from exactirl.rewards.spaces.named import subspace
 from tests.benchmarks.timing import seconds, show
 
 

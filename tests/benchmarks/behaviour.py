@@ -1,11 +1,11 @@
 """Soft policies and robustness at about 1,000 states, against an exact solve of the same model."""
 
-from exactirl.ambiguity.inverse import infer
-from exactirl.ambiguity.misspecification_learnt import learnable
-from exactirl.ambiguity.robustness import robustness
-from exactirl.mdp.behaviour import policy
+from exactirl.ambiguity.inverse.inference import infer
+from exactirl.ambiguity.robustness.learnt import learnable
+from exactirl.ambiguity.robustness.verdict import robustness
+from exactirl.mdp.behaviour.standard import policy
 from exactirl.mdp.examples import example
-from exactirl.mdp.solution import solve
+from exactirl.mdp.solving.solution import solve
 from tests.benchmarks.timing import seconds, show
 
 TASKS = {

@@ -3,11 +3,11 @@
 from flint import fmpz_mat
 
 import exactirl
-from exactirl.algebra.chords import Chord
+from exactirl.algebra.numbers.chords import Chord
 from exactirl.algebra.vectors import Vector, objects
-from exactirl.rewards.canonical import least_squares
-from exactirl.rewards.distance import distance
-from exactirl.rewards.regret import regret
+from exactirl.rewards.distances.canonical import least_squares
+from exactirl.rewards.distances.distance import distance
+from exactirl.rewards.regret.worst_case import regret
 from tests.benchmarks.timing import seconds, show
 
 

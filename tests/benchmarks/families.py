@@ -10,7 +10,7 @@ from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.vectors import Vector
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.model import assemble
-from exactirl.mdp.numbers import Reader
+from exactirl.mdp.reading.numbers import Reader
 from exactirl.mdp.reward import Reward
 
 DISCOUNT = "19/20"

@@ -1,8 +1,8 @@
 """Time the diameter of Am(o*), and the decision of the same order under all dynamics."""
 
 import exactirl
-from exactirl.ambiguity.optimal_diameter import optimal_policy_diameter
-from exactirl.rewards.all_dynamics import order_under_all_dynamics
+from exactirl.ambiguity.diameters.optimal import optimal_policy_diameter
+from exactirl.rewards.all_dynamics.verdict import order_under_all_dynamics
 from tests.benchmarks.timing import seconds, show
 
 

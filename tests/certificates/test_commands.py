@@ -11,7 +11,7 @@ from exactirl.formats.certificates import ranks
 from exactirl.formats.certificates.verification import verify
 from exactirl.formats.certificates.writing import certify
 from exactirl.mdp.layout import ByState
-from exactirl.mdp.solution import Solution
+from exactirl.mdp.solving.solution import Solution
 from tests.certificates.samples import KEPT, certificate, kept, rational, statements
 
 MODEL, LAKE = KEPT / "model.yaml", "example:frozenlake"

@@ -9,12 +9,12 @@ import pytest
 from flint import fmpq
 from hypothesis import given, settings
 
-from exactirl.mdp.behaviour import policy
-from exactirl.mdp.entropy import SoftValues
+from exactirl.mdp.behaviour.entropy import SoftValues
+from exactirl.mdp.behaviour.standard import policy
 from exactirl.mdp.examples import example
-from exactirl.mdp.solution import optimal_actions
-from exactirl.mdp.structure import model_from_data
-from exactirl.rewards.distance import distance
+from exactirl.mdp.reading.structure import model_from_data
+from exactirl.mdp.solving.solution import optimal_actions
+from exactirl.rewards.distances.distance import distance
 from proofs_checks.claims import Run
 from proofs_checks.claims.registry import claims
 from proofs_checks.claims.tools import regrets, soft

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 
 from exactirl.mdp.examples import example
-from exactirl.mdp.structure import model_from_data
-from exactirl.rewards.comparison import compare
-from exactirl.rewards.distance import distance
-from exactirl.rewards.regret import regret
+from exactirl.mdp.reading.structure import model_from_data
+from exactirl.rewards.distances.distance import distance
+from exactirl.rewards.equivalence.comparison import compare
+from exactirl.rewards.regret.worst_case import regret
 from proofs_checks.claims import Run
 from proofs_checks.claims.registry import claims, find
 from proofs_checks.claims.tools import regrets

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from exactirl.mdp.examples import example
-from exactirl.mdp.structure import model_from_data
+from exactirl.mdp.reading.structure import model_from_data
 from proofs_checks.claims.tools import deviations, tabular
 from proofs_checks.claims.tools.deviations import Deviations
 from proofs_checks.claims.tools.lassos import random_lasso, trajectory_returns

@@ -16,7 +16,7 @@ from exactirl.counterexamples.environments import bandit
 from exactirl.counterexamples.kinds import KINDS, counterexample
 from exactirl.counterexamples.result import Family
 from exactirl.errors import CheckFailed, InputError, Undecided
-from exactirl.mdp.parametric import specialise
+from exactirl.mdp.symbolic.parametric import specialise
 from tests import strategies
 from tests.brute import Brute, dot, echelon
 

@@ -6,14 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactirl
-from exactirl.algebra.chords import Chord
+from exactirl.algebra.numbers.chords import Chord
 from exactirl.algebra.vectors import Vector
 from exactirl.derivations.document import FORMATS, showing
 from exactirl.derivations.statements import Chain
 from exactirl.errors import CheckFailed
 from exactirl.mdp.layout import ByState
+from exactirl.rewards.distances.starc_explanations import explain_starc
 from exactirl.rewards.pair import Pair
-from exactirl.rewards.starc_explanations import explain_starc
 from tests import strategies
 from tests.derivations.reader import NAMES, needs_latex, typeset
 

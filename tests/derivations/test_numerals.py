@@ -7,7 +7,7 @@ from flint import fmpq, fmpz
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exactirl.algebra.rationals import Rational
+from exactirl.algebra.numbers.rationals import Rational
 from exactirl.derivations.numerals import abridged, exact, exact_and_decimal, truncated
 
 quick = settings(derandomize=True, deadline=None, max_examples=100)

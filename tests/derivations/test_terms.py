@@ -8,7 +8,7 @@ from flint import arb, fmpq
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from exactirl.algebra.reals import Real
+from exactirl.algebra.numbers.reals import Real
 from exactirl.derivations.statements import chain, eq, worked
 from exactirl.derivations.terms import dot, matrix, maximum, minimum, norm, num, sqrt, sym, total, vector
 from exactirl.errors import CheckFailed

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from exactirl import InputError, example, load, save
 from exactirl.formats.files import writing
+from exactirl.mdp.reading.tables import KEYWORDS
 from exactirl.mdp.reward import ANY_OTHER
-from exactirl.mdp.tables import KEYWORDS
 from tests import strategies
 
 KEPT = Path(__file__).with_name("version1.yaml")

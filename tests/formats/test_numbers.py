@@ -9,7 +9,7 @@ import pytest
 from exactirl import InputError, LimitError, compare, distance, load, solve
 from exactirl.algebra.scalars import public
 from exactirl.algebra.vectors import starts_of
-from exactirl.mdp.numbers import Reader, read_scalar
+from exactirl.mdp.reading.numbers import Reader, read_scalar
 
 
 def plain(vector):

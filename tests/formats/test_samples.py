@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from exactirl import InputError, example, load, save, solve
-from exactirl.mdp.parametric import specialise
+from exactirl.mdp.symbolic.parametric import specialise
 
 SIZES = {
     "cassandra/test12.mdp": (4, 16),

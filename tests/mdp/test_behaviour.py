@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import exactirl
 from exactirl.errors import InputError, Undecided
-from exactirl.mdp.behaviour import policy
+from exactirl.mdp.behaviour.standard import policy
 from exactirl.mdp.examples import example
 from tests import strategies
 from tests.soft import behave, close, mp, soft_solution
@@ -119,7 +119,7 @@ def test_bad_options(cli, options, message):
 def test_enclosed_logits_give_the_policy_of_the_exact_ones(monkeypatch, reward):
     model = exactirl.example("gridworld", size=12)
     eager = exactirl.policy(model, reward, beta=7)
-    monkeypatch.setattr("exactirl.mdp.boltzmann._EXACT_AT_ONCE", 0)
+    monkeypatch.setattr("exactirl.mdp.behaviour.boltzmann._EXACT_AT_ONCE", 0)
     lazy = exactirl.policy(model, reward, beta=7)
     assert "--json has those as fractions" in str(lazy)
     assert [lazy.decimals(state, 30) for state in lazy] == [eager.decimals(state, 30) for state in eager]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactirl
-from exactirl.mdp import optimality
+from exactirl.mdp.solving import optimality
 from tests import strategies
 from tests.brute import Brute
 

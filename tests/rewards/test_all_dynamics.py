@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 import exactirl
-from exactirl.rewards.all_dynamics import order_under_all_dynamics, paying_on
+from exactirl.rewards.all_dynamics.verdict import order_under_all_dynamics, paying_on
 from tests.brute import Brute
 from tests.strategies import tabulated
 
@@ -274,7 +274,7 @@ def test_compare_has_the_verdict(cli, tmp_path, monkeypatch):
         == 0
     )
     assert cli("compare", other, "R1", "R2", "--json").json["all_dynamics"] == {"verdict": "no"}
-    monkeypatch.setattr("exactirl.rewards.comparison.SHOWN_EXACTLY", 1)
+    monkeypatch.setattr("exactirl.rewards.equivalence.comparison.SHOWN_EXACTLY", 1)
     large = exactirl.compare(exactirl.load(data), "R1", "R2")
     assert large.to_json()["all_dynamics"] == {"verdict": "not computed"} and "--all-dynamics" in str(large)
     assert "all_dynamics" not in vars(large) and not large.all_dynamics

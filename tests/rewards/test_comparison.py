@@ -5,8 +5,8 @@ import sympy
 from hypothesis import given, settings
 
 import exactirl
-from exactirl.algebra import systems
-from exactirl.rewards import comparison
+from exactirl.algebra.solving import systems
+from exactirl.rewards.equivalence import comparison
 from tests import strategies
 from tests.brute import Brute, dot, echelon
 

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactirl
-from exactirl.mdp.parametric import specialise
-from exactirl.rewards.canonical_forms import canonical_form
-from exactirl.rewards.distance import distance
-from exactirl.rewards.distance_matrix import distance_matrix
-from exactirl.rewards.metrics import Metric
+from exactirl.mdp.symbolic.parametric import specialise
+from exactirl.rewards.distances.canonical_forms import canonical_form
+from exactirl.rewards.distances.distance import distance
+from exactirl.rewards.distances.matrix import distance_matrix
+from exactirl.rewards.distances.metrics import Metric
 from tests import strategies
 from tests.brute import Brute, dot, linear_solve
 

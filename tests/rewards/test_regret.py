@@ -9,10 +9,10 @@ from scipy.optimize import linprog
 from scipy.sparse import csr_array
 
 import exactirl
-from exactirl.rewards.constants import regret_constants
-from exactirl.rewards.distance import distance
-from exactirl.rewards.metrics import Metric
-from exactirl.rewards.regret import regret
+from exactirl.rewards.distances.distance import distance
+from exactirl.rewards.distances.metrics import Metric
+from exactirl.rewards.regret.constants import regret_constants
+from exactirl.rewards.regret.worst_case import regret
 from tests import strategies
 from tests.brute import Brute
 

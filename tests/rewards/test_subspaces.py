@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exactirl import load
-from exactirl.algebra.fronts import Elimination
-from exactirl.algebra.kernels import Kernel
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.modular import primes
+from exactirl.algebra.ranks.fronts import Elimination
+from exactirl.algebra.ranks.kernels import Kernel
+from exactirl.algebra.ranks.modular import primes
 from exactirl.errors import InputError, Undecided
-from exactirl.rewards.spaces import SPACES, span, subspace
+from exactirl.rewards.spaces.named import SPACES, span, subspace
 from tests import strategies
 from tests.ambiguity.dense import Dense, meet, project, two_models
 from tests.brute import echelon
@@ -118,7 +118,7 @@ def test_a_large_kernel_has_its_planted_vector(factor):
 
 
 def test_a_rank_past_the_limit_is_declined(monkeypatch):
-    monkeypatch.setattr("exactirl.algebra.fronts.MAX_ENTRIES", 99)
+    monkeypatch.setattr("exactirl.algebra.ranks.fronts.MAX_ENTRIES", 99)
     with pytest.raises(Undecided, match="100 entries, and the limit is 99"):
         Elimination(Matrix.of([dict.fromkeys(range(10), 1)] * 10, 10), 7)
 

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from exactirl import load
 from exactirl.errors import InputError
-from exactirl.mdp.solution import solve
-from exactirl.rewards.transformations import Transformation, transformations
-from exactirl.rewards.transformed import transform
+from exactirl.mdp.solving.solution import solve
+from exactirl.rewards.spaces.transformations import Transformation, transformations
+from exactirl.rewards.spaces.transformed import transform
 from tests import strategies
 from tests.ambiguity.dense import Dense
 

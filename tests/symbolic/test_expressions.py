@@ -8,7 +8,7 @@ from flint import fmpq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exactirl.algebra.parameters import Parameters
+from exactirl.algebra.symbolic.parameters import Parameters
 from exactirl.errors import InputError, LimitError
 
 PARAMETERS = Parameters.declare(dict.fromkeys(["gamma", "lambda", "γ", "p", "q", "r", "E"], "(0, 1)"))

@@ -9,9 +9,15 @@ from flint import fmpq
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from exactirl.algebra.functions import Condition, RationalFunction, UndecidedSign, recording, unrecorded
-from exactirl.algebra.parameters import Parameters
 from exactirl.algebra.scalars import public, sign
+from exactirl.algebra.symbolic.functions import (
+    Condition,
+    RationalFunction,
+    UndecidedSign,
+    recording,
+    unrecorded,
+)
+from exactirl.algebra.symbolic.parameters import Parameters
 from exactirl.errors import InputError
 
 quick = settings(max_examples=60)

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import exactirl
 from exactirl.algebra.scalars import public
 from exactirl.errors import Undecided
-from exactirl.mdp.parametric import specialise
-from exactirl.mdp.structure import model_from_data
+from exactirl.mdp.reading.structure import model_from_data
+from exactirl.mdp.symbolic.parametric import specialise
 from tests import strategies
 from tests.brute import Brute, dot
 from tests.cli.odd_models import discounted_by

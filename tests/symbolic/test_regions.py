@@ -9,7 +9,7 @@ from flint import fmpq
 
 import exactirl
 from exactirl import parametrise, regions, specialise
-from exactirl.algebra.functions import substitute
+from exactirl.algebra.symbolic.functions import substitute
 from exactirl.errors import InputError, Undecided
 from tests.reports.models import INVEST
 

@@ -6,11 +6,11 @@ from flint import fmpq, fmpz_poly
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exactirl.algebra.functions import recording
-from exactirl.algebra.number_fields import adjoin
-from exactirl.algebra.parameters import Parameters
-from exactirl.algebra.resolvent import solve_symbolic
-from exactirl.algebra.roots import real_roots
+from exactirl.algebra.solving.resolvent import solve_symbolic
+from exactirl.algebra.symbolic.functions import recording
+from exactirl.algebra.symbolic.number_fields import adjoin
+from exactirl.algebra.symbolic.parameters import Parameters
+from exactirl.algebra.symbolic.roots import real_roots
 
 PARAMETERS = Parameters.declare({"g": "(0, 1)", "p": "[0, 1]"})
 G, P = map(PARAMETERS.read, "gp")

@@ -9,13 +9,13 @@ from flint import fmpq, fmpz_poly
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exactirl.algebra.cells import piecewise
-from exactirl.algebra.functions import substitute
-from exactirl.algebra.number_fields import adjoin
-from exactirl.algebra.parameters import Parameters
-from exactirl.algebra.rationals import simplest_between
-from exactirl.algebra.roots import between, real_roots
+from exactirl.algebra.numbers.rationals import simplest_between
 from exactirl.algebra.scalars import public, sign
+from exactirl.algebra.symbolic.cells import piecewise
+from exactirl.algebra.symbolic.functions import substitute
+from exactirl.algebra.symbolic.number_fields import adjoin
+from exactirl.algebra.symbolic.parameters import Parameters
+from exactirl.algebra.symbolic.roots import between, real_roots
 
 quick = settings(max_examples=30)
 polynomials = (

@@ -33,7 +33,7 @@ def command(
       exactirl canonical example:frozenlake --reward goal --method val
       exactirl canonical example:frozenlake --reward goal --save lake.yaml
     """
-    from exactirl.rewards.canonical_forms import canonical_form
+    from exactirl.rewards.distances.canonical_forms import canonical_form
 
     if name is not None and output is None:
         raise InputError("--name names the saved reward, so it needs --save")

@@ -5,7 +5,7 @@ from exactirl.cli.options import Loader, answering, loading
 from exactirl.cli.terminal import say
 from exactirl.derivations.result import Result
 from exactirl.errors import InputError
-from exactirl.rewards.comparison import compare
+from exactirl.rewards.equivalence.comparison import compare
 
 
 @click.command("compare")
@@ -33,7 +33,7 @@ def command(
         raise InputError("--save writes the dynamics that --all-dynamics finds, so it needs that option")
     if not all_dynamics:
         return compare(load(model), first, second)
-    from exactirl.rewards.all_dynamics import order_under_all_dynamics
+    from exactirl.rewards.all_dynamics.verdict import order_under_all_dynamics
 
     found = order_under_all_dynamics(load(model), first, second)
     if output is not None and found.model:

@@ -34,9 +34,9 @@ def command(
       exactirl diameter example:detour --observe optimal-policy
       exactirl diameter example:detour --observe optimal-policy --reward R1
     """
-    from exactirl.ambiguity.diameters import diameter
-    from exactirl.ambiguity.optimal_diameter import optimal_policy_diameter
-    from exactirl.mdp.solution import optimal_actions
+    from exactirl.ambiguity.diameters.diameter import diameter
+    from exactirl.ambiguity.diameters.optimal import optimal_policy_diameter
+    from exactirl.mdp.solving.solution import optimal_actions
 
     [loaded], target = load(model)
     if reward is None and observed is None:

@@ -40,9 +40,9 @@ def command(
       exactirl distance example:frozenlake goal hurried --metric val-l1-l1
       exactirl distance example:frozenlake --metric epic --json
     """
-    from exactirl.rewards.distance import distance
-    from exactirl.rewards.distance_matrix import distance_matrix
-    from exactirl.rewards.metrics import Metric
+    from exactirl.rewards.distances.distance import distance
+    from exactirl.rewards.distances.matrix import distance_matrix
+    from exactirl.rewards.distances.metrics import Metric
 
     chosen = Metric(metric, **options)
     if first is None:

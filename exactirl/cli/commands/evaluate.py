@@ -2,7 +2,7 @@ import click
 
 from exactirl.cli.options import Loader, answering, loading, reward_option
 from exactirl.derivations.result import Result
-from exactirl.mdp.evaluation import evaluate
+from exactirl.mdp.solving.evaluation import evaluate
 
 
 @click.command("evaluate")

@@ -22,6 +22,6 @@ def command(
       exactirl infer mine.yaml --policies seen.yaml --policy seen --beta 2
       exactirl infer example:detour --policy uniform --behaviour mce --explain
     """
-    from exactirl.ambiguity.inverse import infer
+    from exactirl.ambiguity.inverse.inference import infer
 
     return infer(load(model), policy, behaviour, beta=beta, alpha=alpha)

@@ -38,6 +38,6 @@ def command(
       exactirl policy example:frozenlake --reward goal --beta 50
       exactirl policy example:detour --reward R1 --behaviour mce --alpha 1/10 --digits 60
     """
-    from exactirl.mdp.behaviour import policy
+    from exactirl.mdp.behaviour.standard import policy
 
     return policy(load(model), reward, behaviour, beta=beta, alpha=alpha, digits=digits)

@@ -21,6 +21,6 @@ def command(model: str, reward: str | None, load: Loader) -> Result:
       exactirl regions gym:FrozenLake-v1
       exactirl regions slippery.yaml --set g=9/10 --json
     """
-    from exactirl.mdp.regions import regions
+    from exactirl.mdp.symbolic.regions import regions
 
     return regions(load.without_discount(model), reward)

@@ -31,8 +31,8 @@ def command(
       exactirl regret example:frozenlake goal hurried --metric range
       exactirl regret mine.yaml designed learnt --explain
     """
-    from exactirl.rewards.metrics import Metric
-    from exactirl.rewards.regret import regret
+    from exactirl.rewards.distances.metrics import Metric
+    from exactirl.rewards.regret.worst_case import regret
 
     if metric is None and any(options.values()):
         raise InputError("--policy and --weights describe a metric, so they need --metric")

@@ -37,8 +37,8 @@ def command(model: str | None, tables: str | None, load: Loader, **given: Any) -
       exactirl robustness example:detour --actual mce --reward R1
       exactirl robustness --tables tables.yaml
     """
-    from exactirl.ambiguity.misspecification_learnt import learnable
-    from exactirl.ambiguity.robustness import robustness
+    from exactirl.ambiguity.robustness.learnt import learnable
+    from exactirl.ambiguity.robustness.verdict import robustness
 
     given = {name: value for name, value in given.items() if value is not None}
     if (model is None) == (tables is None):
@@ -64,7 +64,7 @@ def _refuse(names: set[str], other: str) -> None:
 
 
 def _on_tables(path: str, given: dict[str, str]) -> Result:
-    from exactirl.ambiguity.robustness_tables import robustness_of_tables
+    from exactirl.ambiguity.finite.plain_data import robustness_of_tables
     from exactirl.formats.files import read_text
     from exactirl.formats.trees import parse_yaml
 

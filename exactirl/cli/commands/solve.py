@@ -3,7 +3,7 @@ import click
 from exactirl.cli.certifying import certifying
 from exactirl.cli.options import Loader, answering, loading, reward_option
 from exactirl.derivations.result import Result
-from exactirl.mdp.solution import optimal_actions, solve
+from exactirl.mdp.solving.solution import optimal_actions, solve
 
 
 @click.command("solve")

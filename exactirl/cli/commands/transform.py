@@ -37,7 +37,7 @@ def command(
       exactirl transform example:frozenlake shaping redistribution --reward goal --save lake.yaml
       exactirl transform example:detour scaling=2 shaping=s1:5 --reward R1
     """
-    from exactirl.rewards.transformed import transform
+    from exactirl.rewards.spaces.transformed import transform
 
     result = transform(load(model), reward, *steps, seed=seed, name=name)
     if output is not None:

@@ -18,18 +18,18 @@ from exactirl.errors import InputError, listed, quoted
 from exactirl.formats.certificates import ranks, witnesses
 from exactirl.formats.certificates.draft import Draft, needs_numbers
 from exactirl.formats.certificates.witnesses import PairFacts, about_one
-from exactirl.mdp.by_cases import ByCases
 from exactirl.mdp.model import Model
-from exactirl.mdp.optimality import optimal_choices
-from exactirl.mdp.solution import OptimalActions, Solution
-from exactirl.rewards.comparison import Comparison, compare_pair
-from exactirl.rewards.distance import Measurement
-from exactirl.rewards.distance_matrix import DistanceMatrix
+from exactirl.mdp.solving.optimality import optimal_choices
+from exactirl.mdp.solving.solution import OptimalActions, Solution
+from exactirl.mdp.symbolic.by_cases import ByCases
+from exactirl.rewards.distances.distance import Measurement
+from exactirl.rewards.distances.matrix import DistanceMatrix
+from exactirl.rewards.distances.starc import Distance, starc
+from exactirl.rewards.equivalence.comparison import Comparison, compare_pair
+from exactirl.rewards.equivalence.relations import Relation
 from exactirl.rewards.pair import Pair
-from exactirl.rewards.regret import Regret
-from exactirl.rewards.relations import Relation
-from exactirl.rewards.spaces import trivial
-from exactirl.rewards.starc import Distance, starc
+from exactirl.rewards.regret.worst_case import Regret
+from exactirl.rewards.spaces.named import trivial
 
 _SCOPES = {Relation.SAME_ORDER: "reachable", Relation.REDISTRIBUTION: "choices", Relation.BOTH: "choices"}
 

@@ -8,16 +8,16 @@ import numpy as np
 from flint import fmpq
 
 from exactirl import progress
-from exactirl.algebra.chords import Chord
+from exactirl.algebra.numbers.chords import Chord
 from exactirl.algebra.vectors import Mask, Vector
 from exactirl.formats.certificates.draft import Draft, action_set, number, values
-from exactirl.mdp.chain import Chain, Estimate
-from exactirl.mdp.lumping import clusters, lump
 from exactirl.mdp.model import Model
-from exactirl.mdp.optimality import optimal_choices, optimise
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.reward import Reward
-from exactirl.rewards.canonical import least_squares
+from exactirl.mdp.solving.chain import Chain, Estimate
+from exactirl.mdp.solving.lumping import clusters, lump
+from exactirl.mdp.solving.optimality import optimal_choices, optimise
+from exactirl.rewards.distances.canonical import least_squares
 from exactirl.rewards.pair import Pair
 
 

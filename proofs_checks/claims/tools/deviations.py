@@ -9,11 +9,11 @@ from functools import cached_property
 
 from exactirl import progress
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.systems import System
+from exactirl.algebra.solving.systems import System
 from exactirl.algebra.vectors import Vector
 from exactirl.errors import CheckFailed, LimitError
-from exactirl.mdp.optimality import optimise
 from exactirl.mdp.process import Process
+from exactirl.mdp.solving.optimality import optimise
 from proofs_checks.claims.tools.linear import Row, times
 from proofs_checks.claims.tools.quadratic import dot
 from proofs_checks.claims.tools.tabular import MDP

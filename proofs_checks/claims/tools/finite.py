@@ -9,7 +9,7 @@ from functools import cache
 from itertools import combinations, permutations, product
 from typing import Any, TypeAlias
 
-from exactirl.ambiguity.finite import Distances, Table, fibres
+from exactirl.ambiguity.finite.definitions import Distances, Table, fibres
 from proofs_checks.claims.run import Run
 
 Map: TypeAlias = tuple[int, ...]

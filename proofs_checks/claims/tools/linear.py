@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 from flint import fmpq, fmpq_mat, nmod_mat
 
-from exactirl.algebra.elimination import Echelon
-from exactirl.algebra.resolvent import solve_symbolic
+from exactirl.algebra.ranks.elimination import Echelon
 from exactirl.algebra.scalars import RATIONAL_TYPES, Scalar
+from exactirl.algebra.solving.resolvent import solve_symbolic
 from proofs_checks.claims.tools.quadratic import dot
 
 Row: TypeAlias = list[Scalar]

@@ -5,7 +5,7 @@ from random import Random
 
 from flint import fmpq, fmpq_mat
 
-from exactirl.algebra.rationals import simplest_between
+from exactirl.algebra.numbers.rationals import simplest_between
 from exactirl.algebra.scalars import Scalar
 
 

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 from flint import fmpq, fmpq_mat
 
 from exactirl import progress
-from exactirl.algebra.reals import Real
+from exactirl.algebra.numbers.reals import Real
 from exactirl.algebra.scalars import Number
 from exactirl.algebra.vectors import Vector
 from exactirl.errors import CheckFailed
 from exactirl.mdp.reward import Reward
-from exactirl.rewards.constants import regret_constants
-from exactirl.rewards.distance import distance
-from exactirl.rewards.family import Starc
-from exactirl.rewards.metrics import Metric
-from exactirl.rewards.regret import regret
+from exactirl.rewards.distances.distance import distance
+from exactirl.rewards.distances.family import Starc
+from exactirl.rewards.distances.metrics import Metric
+from exactirl.rewards.regret.constants import regret_constants
+from exactirl.rewards.regret.worst_case import regret
 from proofs_checks.claims.tools.linear import Row, minus, plus, products
 from proofs_checks.claims.tools.quadratic import positive_semidefinite
 from proofs_checks.claims.tools.supply import MAX_TRIPLES, Case

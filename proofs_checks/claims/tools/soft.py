@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from exactirl.algebra.enclosures import PATIENCE, Near
-from exactirl.algebra.logarithms import LogSum, log
+from exactirl.algebra.numbers.enclosures import PATIENCE, Near
+from exactirl.algebra.numbers.logarithms import LogSum, log
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.vectors import Vector
 from exactirl.errors import Undecided
-from exactirl.mdp.boltzmann import log_softmax
-from exactirl.mdp.entropy import SoftValues
+from exactirl.mdp.behaviour.boltzmann import log_softmax
+from exactirl.mdp.behaviour.entropy import SoftValues
 from proofs_checks.claims.tools.linear import Row, plus, times
 from proofs_checks.claims.tools.supply import Case
 from proofs_checks.claims.tools.tabular import MDP

@@ -13,8 +13,8 @@ from flint import fmpq
 from exactirl.algebra.vectors import Vector
 from exactirl.errors import LimitError, Undecided, listed
 from exactirl.mdp.model import Model
-from exactirl.mdp.parametric import specialise
 from exactirl.mdp.reward import Reward
+from exactirl.mdp.symbolic.parametric import specialise
 from proofs_checks.claims.run import Run
 from proofs_checks.claims.tools.deviations import Deviations, survey
 from proofs_checks.claims.tools.linear import Row, minus, plus, times

@@ -5,9 +5,9 @@ from typing import Any
 
 from flint import fmpq
 
-from exactirl.algebra.cells import piecewise
-from exactirl.algebra.parameters import Parameters
 from exactirl.algebra.scalars import Scalar
+from exactirl.algebra.symbolic.cells import piecewise
+from exactirl.algebra.symbolic.parameters import Parameters
 from proofs_checks.claims.run import Run
 from proofs_checks.claims.tools.linear import Row
 from proofs_checks.claims.tools.tabular import MDP

@@ -17,7 +17,7 @@ from flint import fmpq
 
 from exactirl.algebra.matrices import SMALL, Matrix
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.systems import System
+from exactirl.algebra.solving.systems import System
 from exactirl.algebra.vectors import Vector
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.model import Model

@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement, product
 from flint import fmpq, fmpq_mat
 
 from exactirl.algebra.vectors import Vector
-from exactirl.rewards.canonical import least_squares
+from exactirl.rewards.distances.canonical import least_squares
 from proofs_checks.claims import INSTANCES, SYMBOLIC, WITNESS, Claim, Run
 from proofs_checks.claims.tools.canonical import Map, canonicalisations, levelling, norms, shortening
 from proofs_checks.claims.tools.linear import Row, basis, minus, plus, products, rank, times, unit, units

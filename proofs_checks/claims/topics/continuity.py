@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from flint import fmpq
 
-from exactirl.algebra.rationals import decimal
+from exactirl.algebra.numbers.rationals import decimal
 from proofs_checks.claims import CONSEQUENCE, Claim, Run
 from proofs_checks.claims.tools.fibres import decisive, leading, modest_cases, refute_with_one_action
 from proofs_checks.claims.tools.linear import Row, minus, plus, times

@@ -5,7 +5,12 @@ from itertools import combinations, pairwise, product
 
 from flint import fmpq
 
-from exactirl.ambiguity.finite import class_diameters, metric_breaches, metric_robust, partition_robust
+from exactirl.ambiguity.finite.definitions import (
+    class_diameters,
+    metric_breaches,
+    metric_robust,
+    partition_robust,
+)
 from proofs_checks.claims import EXHAUSTIVE, WITNESS, Claim, Run
 from proofs_checks.claims.tools.finite import (
     DISTANCES,

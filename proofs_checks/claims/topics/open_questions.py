@@ -6,7 +6,7 @@ from itertools import combinations, product
 
 from flint import fmpq
 
-from exactirl.algebra.chords import Chord
+from exactirl.algebra.numbers.chords import Chord
 from exactirl.algebra.scalars import public
 from exactirl.mdp.reward import Reward
 from proofs_checks.claims import INSTANCES, Claim, Run
@@ -40,7 +40,7 @@ def _mean(mdp: MDP, reward: Reward) -> Row:
     own=True,
 )  # fmt: skip
 def optimal_diameter(run: Run) -> None:
-    from exactirl.ambiguity.optimal_diameter import TOLERANCE, optimal_policy_diameter
+    from exactirl.ambiguity.diameters.optimal import TOLERANCE, optimal_policy_diameter
 
     known = {3: fmpq(-1, 4), 4: fmpq(-1, 3)}
     shapes = [(2, 2), (2, 3), (3, 2)] * run.size(1, 10)
@@ -106,7 +106,7 @@ def _pairs(run: Run, mdp: MDP) -> Iterator[tuple[Row, Row]]:
     own=True,
 )  # fmt: skip
 def all_dynamics(run: Run) -> None:
-    from exactirl.rewards.all_dynamics import Reason, order_under_all_dynamics
+    from exactirl.rewards.all_dynamics.verdict import Reason, order_under_all_dynamics
 
     layouts, tries = [(2, 2), (1, 3), (2, 1), (2, 0, 2), (3,)] * run.size(1, 8), run.size(10, 40)
     run.scope = (

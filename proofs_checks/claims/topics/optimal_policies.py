@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from exactirl.algebra.reals import Real
-from exactirl.ambiguity.finite import metric_breaches, partition_robust, refines
-from exactirl.mdp.solution import optimal_actions
+from exactirl.algebra.numbers.reals import Real
+from exactirl.ambiguity.finite.definitions import metric_breaches, partition_robust, refines
+from exactirl.mdp.solving.solution import optimal_actions
 from proofs_checks.claims import EXHAUSTIVE, INSTANCES, SYMBOLIC, WITNESS, Claim, Run
 from proofs_checks.claims.tools.fibres import (
     both_sides,

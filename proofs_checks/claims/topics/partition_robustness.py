@@ -6,7 +6,7 @@ from typing import Any
 
 from flint import fmpq
 
-from exactirl.ambiguity.finite import (
+from exactirl.ambiguity.finite.definitions import (
     metric_breaches,
     partition_breaches,
     partition_robust,

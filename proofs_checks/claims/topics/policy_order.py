@@ -5,11 +5,11 @@ from functools import cache
 
 from flint import fmpq
 
-from exactirl.algebra.cells import piecewise
 from exactirl.algebra.scalars import Scalar
+from exactirl.algebra.symbolic.cells import piecewise
 from exactirl.mdp.model import Model
-from exactirl.mdp.parametric import substituted
-from exactirl.rewards.comparison import compare
+from exactirl.mdp.symbolic.parametric import substituted
+from exactirl.rewards.equivalence.comparison import compare
 from proofs_checks.claims import INSTANCES, WITNESS, Claim, Run
 from proofs_checks.claims.tools.deviations import Deviations, survey
 from proofs_checks.claims.tools.levelling import levelled, preserving_values, transformation

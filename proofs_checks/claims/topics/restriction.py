@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 
-from exactirl.ambiguity.finite import class_diameters, metric_robust, partition_robust, refines
+from exactirl.ambiguity.finite.definitions import class_diameters, metric_robust, partition_robust, refines
 from proofs_checks.claims import EXHAUSTIVE, Claim, Run
 from proofs_checks.claims.tools.finite import (
     Map,

@@ -6,8 +6,8 @@ from itertools import combinations, islice
 
 from flint import fmpq
 
-from exactirl.algebra.logarithms import coordinates, log
-from exactirl.mdp.behaviour import policy as behaviour
+from exactirl.algebra.numbers.logarithms import coordinates, log
+from exactirl.mdp.behaviour.standard import policy as behaviour
 from proofs_checks.claims import INSTANCES, WITNESS, Claim, Run
 from proofs_checks.claims.tools.changes import fork, visits_apart
 from proofs_checks.claims.tools.fibres import (

@@ -6,10 +6,10 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from exactirl.algebra.chords import Chord
-from exactirl.algebra.reals import Real, refine
-from exactirl.rewards.metrics import CANONICALISATIONS, MEASURES, NORMS
-from exactirl.rewards.radicals import Angle
+from exactirl.algebra.numbers.chords import Chord
+from exactirl.algebra.numbers.reals import Real, refine
+from exactirl.rewards.distances.metrics import CANONICALISATIONS, MEASURES, NORMS
+from exactirl.rewards.distances.radicals import Angle
 from proofs_checks.claims import INSTANCES, Claim, Run
 from proofs_checks.claims.tools.canonical import canonicalisations
 from proofs_checks.claims.tools.finite import pseudometrics

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from exactirl.algebra.parameters import Parameters
+from exactirl.algebra.symbolic.parameters import Parameters
 from proofs_checks.claims import EXHAUSTIVE, SYMBOLIC, WITNESS, Claim, Run
 from proofs_checks.claims.tools.changes import (
     blind_spot,

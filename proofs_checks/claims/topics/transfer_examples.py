@@ -5,8 +5,8 @@ from itertools import combinations, product
 
 from flint import fmpq
 
-from exactirl.algebra.chords import Chord
-from exactirl.algebra.parameters import Parameters
+from exactirl.algebra.numbers.chords import Chord
+from exactirl.algebra.symbolic.parameters import Parameters
 from exactirl.mdp.examples import example
 from proofs_checks.claims import SYMBOLIC, WITNESS, Claim, Run
 from proofs_checks.claims.tools.changes import fork, with_other_gamma

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from flint import fmpq
 
 from exactirl.algebra.vectors import Vector
-from exactirl.mdp.entropy import SoftValues
+from exactirl.mdp.behaviour.entropy import SoftValues
 from proofs_checks.claims import INSTANCES, SYMBOLIC, Claim, Run
 from proofs_checks.claims.tools.fibres import both_sides, modest_cases, relatives, staircase
 from proofs_checks.claims.tools.levelling import levelled

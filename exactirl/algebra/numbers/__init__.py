@@ -1,0 +1,1 @@
+"""The numbers that users get back: fractions, surds, logarithms and enclosures."""

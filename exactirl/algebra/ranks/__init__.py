@@ -1,0 +1,1 @@
+"""Ranks, kernels and subspaces of sparse matrices."""

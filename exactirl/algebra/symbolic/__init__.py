@@ -1,0 +1,1 @@
+"""Parameters: rational functions, their signs and roots, and the cases of a domain."""

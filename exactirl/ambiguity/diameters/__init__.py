@@ -1,0 +1,1 @@
+"""How far apart rewards with the same data can be."""

@@ -1,0 +1,294 @@
+"""The widest angle within a family of simplicial cones, exactly, from their generators' Gram matrix.
+
+docs/optimal-policy-diameter.md has the proofs: of the formula (Theorem 2), and of the pruning (Lemma 3).
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, product
+from math import prod
+from typing import Any
+
+import numpy as np
+from flint import arb, ctx, fmpq, fmpq_mat, fmpq_poly
+
+from exactirl import progress
+from exactirl.algebra import copositive
+from exactirl.algebra.copositive import Integers
+from exactirl.algebra.numbers.chords import Chord
+from exactirl.algebra.numbers.reals import Real, dyadic
+from exactirl.algebra.scalars import Scalar, sign
+from exactirl.algebra.symbolic.number_fields import value_at
+from exactirl.algebra.symbolic.roots import Algebraic, Point, real_roots
+from exactirl.algebra.vectors import Floats, Indices, owners
+from exactirl.ambiguity.diameters import cone_guesses
+
+MAX_GENERATORS = 40
+MAX_WORK = 20_000_000
+"""The matrix entries that a search may test. An exact eigenvalue counts as `_EXACT` times its matrix."""
+
+_EXACT = 20
+_BATCH = 1 << 18
+ABSENT, FIRST, SECOND, OPEN = range(4)
+
+
+class ObtuseChord(Real):
+    """The number √((1 + √μ)/2), for an irrational algebraic μ = cos² θ."""
+
+    def __init__(self, square: Algebraic) -> None:
+        self.square = square
+
+    def ball(self) -> arb:
+        return ((1 + self.square.ball().sqrt()) / 2).sqrt()
+
+    def compare(self, other: Real | fmpq) -> int:
+        return self.square.compare(other.square) if isinstance(other, ObtuseChord) else super().compare(other)
+
+    def __str__(self) -> str:
+        return f"sqrt((1 + sqrt({self.square}))/2)"
+
+
+@dataclass(frozen=True, eq=False)
+class Angle:
+    """The widest angle θ between the spans of two disjoint sets of generators, I and J."""
+
+    gram: list[list[fmpq]]
+    first: tuple[int, ...]
+    second: tuple[int, ...]
+
+    def block(self, rows: Sequence[int], columns: Sequence[int]) -> fmpq_mat:
+        return fmpq_mat([[self.gram[i][j] for j in columns] for i in rows])
+
+    @cached_property
+    def opposite(self) -> fmpq_mat:
+        """The map from x to the projection of −x on the span of J, in coefficients."""
+        return -self.block(self.second, self.second).solve(self.block(self.second, self.first))
+
+    @cached_property
+    def round_trip(self) -> fmpq_mat:
+        """T = G_II⁻¹ G_IJ G_JJ⁻¹ G_JI."""
+        return -self.block(self.first, self.first).solve(self.block(self.first, self.second) * self.opposite)
+
+    @cached_property
+    def polynomial(self) -> fmpq_poly:
+        return self.round_trip.charpoly()
+
+    @cached_property
+    def square(self) -> Point:
+        """μ = cos² θ, the greatest eigenvalue of T."""
+        return real_roots(self.polynomial.numer(), fmpq(-1), fmpq(1))[-1]
+
+    @cached_property
+    def coefficients(self) -> tuple[list[Scalar], list[Scalar]]:
+        """Those of x and y, in ℚ(μ). They are 0 if μ is a repeated eigenvalue."""
+        size = len(self.first)
+        start = self.block(self.first, self.first).solve(fmpq_mat(size, 1, [1] * size))
+        # Horner's rule for χ(T)/(T − μ), which kills every other eigenvector: one column for each power of μ.
+        columns = [start]
+        for power in range(size - 1, 0, -1):
+            columns.append(self.round_trip * columns[-1] + start * self.polynomial[power])
+        x = fmpq_mat([column.entries() for column in reversed(columns)]).transpose()
+
+        def at_square(matrix: fmpq_mat) -> list[Scalar]:
+            if isinstance(self.square, Algebraic):
+                return [value_at(row, self.square) for row in matrix.tolist()]
+            return [fmpq_poly(row)(self.square) for row in matrix.tolist()]
+
+        return at_square(x), at_square(self.opposite * x)
+
+    @property
+    def feasible(self) -> bool:
+        """Whether μ is simple, and x and y are positive combinations."""
+        return all(sign(entry) > 0 for side in self.coefficients for entry in side)
+
+    @property
+    def obtuse(self) -> bool:
+        """False only for two generators whose inner product is not negative; θ is then their own angle."""
+        return len(self.first) + len(self.second) > 2 or self.gram[self.first[0]][self.second[0]] < 0
+
+    @property
+    def extremes(self) -> tuple[list[Scalar], list[Scalar]]:
+        """The positive coefficients of x and y, for a feasible angle or one between two generators."""
+        return self.coefficients if self.obtuse else ([fmpq(1)], [fmpq(1)])
+
+    @cached_property
+    def chord(self) -> Real:
+        """√((1 − cos θ)/2)."""
+        if isinstance(self.square, Algebraic):
+            return ObtuseChord(self.square)
+        return Chord(-self.square if self.obtuse else self.square)
+
+
+class OutOfWork(Exception):
+    """The search has used up `MAX_WORK`."""
+
+
+class Cones:
+    """The cones that leave out one generator of each group in `starts`; with no groups, there is one."""
+
+    def __init__(self, gram: list[list[fmpq]], starts: Indices) -> None:
+        self.gram, self.starts, self.work = gram, starts, 0
+        self.size = len(gram) - len(starts) + 1
+        self.improved: Angle | None = None
+        """The widest angle that a search has found beyond the guess, even if it then ran out of work."""
+        self.count = prod(np.diff(starts).tolist())
+        self._bits = copositive.precision(self.size)
+        # Each generator is scaled to a length of just under 1; `_scaled` is the floor of 2^bits·G.
+        with ctx.workprec(64):
+            self.scales = [dyadic(arb(row[i]).rsqrt().lower()) for i, row in enumerate(gram)]
+        unit = [
+            [x * a * b for x, b in zip(row, self.scales, strict=True)]
+            for row, a in zip(gram, self.scales, strict=True)
+        ]
+        self.floats: Floats = np.array([[float(x) for x in row] for row in unit])
+        self._scaled = np.array([[int((x * 2**self._bits).floor()) for x in row] for row in unit])
+
+    def widest_generators(self) -> Angle:
+        """Return the widest angle between two generators of one cone."""
+        group, lengths, gram = owners(self.starts).tolist(), np.diff(self.starts), self.gram
+        pairs = combinations(range(len(gram)), 2)
+        together = (
+            p for p in pairs if not (group and group[p[0]] == group[p[1]] and lengths[group[p[0]]] == 2)
+        )
+        i, j = min(
+            together, key=lambda p: (x := gram[p[0]][p[1]]) * abs(x) / (gram[p[0]][p[0]] * gram[p[1]][p[1]])
+        )
+        return Angle(gram, (i,), (j,))
+
+    def widest(self, guess: cone_guesses.Guess) -> Angle | None:
+        """Return the widest angle in any of the cones, or None past the limits."""
+        best = self.widest_generators()
+        if not best.obtuse:
+            return best
+        if self.size > MAX_GENERATORS or self.count * self.size**2 > MAX_WORK:
+            return None
+        try:
+            best = self._better(best, guess.difference) or best
+            while wider := self._search(best):
+                # Pruning holds for one threshold only, so the search starts again.
+                hint = np.zeros(len(self.gram))
+                hint[list(wider.first)], hint[list(wider.second)] = 1, -1
+                climbed = cone_guesses.within(self.floats, self.omitted(wider), hint)
+                best = self.improved = self._better(wider, climbed.difference) or wider
+        except OutOfWork:
+            return None
+        return best
+
+    def omitted(self, angle: Angle) -> Indices:
+        """Return what a cone that holds an angle's generators leaves out."""
+        used = {*angle.first, *angle.second}
+        groups = map(range, self.starts[:-1], self.starts[1:])
+        return np.array([next(i for i in group if i not in used) for group in groups], dtype=np.int64)
+
+    def _spend(self, work: int) -> None:
+        self.work += work
+        if self.work > MAX_WORK:
+            raise OutOfWork
+
+    def _angle(self, first: Indices, second: Indices) -> Angle:
+        self._spend(_EXACT * (len(first) + len(second)) ** 2)
+        return Angle(self.gram, *sorted((tuple(first.tolist()), tuple(second.tolist())), key=len))
+
+    def _better(self, best: Angle, difference: Floats) -> Angle | None:
+        angle = self._angle(np.flatnonzero(difference > 1e-9), np.flatnonzero(difference < -1e-9))
+        return angle if angle.first and angle.square > best.square and angle.feasible else None
+
+    def _roots(self) -> Indices:
+        """Return the generators of each cone."""
+        omitted = np.array(list(product(*map(range, self.starts[:-1], self.starts[1:]))), dtype=np.int64)
+        kept = np.ones((self.count, len(self.gram)), dtype=bool)
+        np.put_along_axis(kept, omitted, False, axis=1)
+        return np.nonzero(kept)[1].reshape(self.count, self.size)
+
+    def _tables(self, threshold: int) -> tuple[Integers, Integers]:
+        """Bound A's entries from below and above, for σ within 2 of `threshold`/2^bits.
+
+        A has G where two generators are on different sides, and σG where they are on one side.
+        """
+        apart, together = self._scaled, self._scaled * threshold >> self._bits
+        lower = [0 * apart, together - 3, apart, np.minimum(apart, together - 3)]
+        upper = [0 * apart, together + 4, apart + 1, np.maximum(apart + 1, together + 4)]
+        return np.stack(lower), np.stack(upper)
+
+    def _matrices(self, table: Integers, generators: Indices, labels: Any) -> Integers:
+        kinds = _KINDS[labels[:, :, None], labels[:, None, :]]
+        matrices, diagonal = (
+            table[kinds, generators[:, :, None], generators[:, None, :]],
+            np.arange(self.size),
+        )
+        own = table[1, generators, generators]
+        matrices[:, diagonal, diagonal] = np.where(labels == ABSENT, 1 << self._bits, own)
+        return matrices
+
+    def cosine_bound(self) -> fmpq:
+        """Return a σ such that no cosine is below −σ, without any branching."""
+        generators, (low, high) = self._roots(), (0, 1 << self._bits)
+        labels = np.full(generators.shape, OPEN)
+        while high - low > 1 + ((1 << self._bits) - high >> 8):
+            middle = (low + high) // 2
+            proved = copositive.copositive(self._matrices(self._tables(middle)[0], generators, labels))
+            low, high = (low, middle) if proved.all() else (middle, high)
+        return fmpq(high, 1 << self._bits)
+
+    def _search(self, best: Angle) -> Angle | None:
+        """Return a feasible angle that is wider than `best`, or prove that there is none."""
+        with ctx.workprec(128):
+            square = best.square.ball() if isinstance(best.square, Algebraic) else arb(best.square)
+            threshold = int(dyadic((square.nonnegative_part().sqrt() * 2**self._bits).mid()).floor())
+        lower, upper = self._tables(threshold)
+        roots, most = self._roots(), _BATCH // self.size**2
+        pending, seen = [(roots, np.full(roots.shape, OPEN, dtype=np.int8))], set[bytes]()
+        while pending:
+            generators, labels = pending.pop()
+            if len(labels) > most:
+                pending.append((generators[most:], labels[most:]))
+                generators, labels = generators[:most], labels[:most]
+            self._spend(labels.size * self.size)
+            progress.report(f"pruning cones: {100 * self.work // MAX_WORK}% of the limit")
+            least = self._matrices(lower, generators, labels)
+            alive = ~copositive.copositive(least)
+            generators, labels = generators[alive], labels[alive]
+            w, descends = copositive.descents(least[alive], self._matrices(upper, generators, labels))
+            drops, whole = (w > 0) & (labels != ABSENT), (labels != OPEN).all(axis=1)
+            descends &= drops.any(axis=1) & (whole | (drops.sum(axis=1) <= 2))
+            for node in np.flatnonzero(whole & ~descends):
+                angle = self._angle(*(generators[node][labels[node] == side] for side in (FIRST, SECOND)))
+                if angle.first and angle.polynomial != best.polynomial and angle.square > best.square:
+                    if angle.feasible:
+                        return angle
+                    descends[node], drops[node] = True, labels[node] != ABSENT
+            nodes, changed = _children(labels, drops & descends[:, None], ~(whole | descends), w)
+            fresh = list(self._unseen(generators[nodes], changed, seen))
+            if fresh:
+                pending.append((generators[nodes[fresh]], changed[fresh]))
+        return None
+
+    def _unseen(self, generators: Indices, labels: Any, seen: set[bytes]) -> Iterator[int]:
+        """Yield the nodes that are new. Cones share faces, and so nodes that lack a generator can recur."""
+        everywhere = np.zeros((len(labels), len(self.gram)), dtype=np.int8)
+        np.put_along_axis(everywhere, generators, labels, axis=1)
+        for node, lacking in enumerate((labels == ABSENT).any(axis=1).tolist()):
+            if not lacking:
+                yield node
+            elif (key := everywhere[node].tobytes()) not in seen:
+                seen.add(key)
+                yield node
+
+
+_KINDS = np.array([[0, 0, 0, 0], [0, 1, 2, 3], [0, 2, 1, 3], [0, 3, 3, 3]], dtype=np.int8)
+"""By the labels of two generators: 0 if one is absent, 1 if together, 2 if apart, 3 if not yet known."""
+
+
+def _children(labels: Any, drops: Any, splits: Any, weights: Integers) -> tuple[Indices, Any]:
+    """Drop each of some generators in turn, or give the heaviest open one each side. Name the parents."""
+    dropping, dropped = np.nonzero(drops)
+    heaviest, first = np.where(labels == OPEN, np.abs(weights), -1).argmax(axis=1), np.flatnonzero(splits)
+    # Until some generator has a side, the two sides are alike.
+    second = first[np.isin(labels[first], (FIRST, SECOND)).any(axis=1)]
+    parents = np.concatenate([dropping, first, second])
+    children, places = labels[parents], np.concatenate([dropped, heaviest[first], heaviest[second]])
+    children[np.arange(len(parents)), places] = np.repeat(
+        (ABSENT, FIRST, SECOND), list(map(len, (dropping, first, second)))
+    )
+    return parents, children

@@ -1,0 +1,1 @@
+"""Ambiguity and robustness on a finite set of rewards."""

@@ -1,0 +1,1 @@
+"""Every reward that explains an observed policy."""

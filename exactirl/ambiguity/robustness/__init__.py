@@ -1,0 +1,1 @@
+"""What a wrong model of behaviour costs."""

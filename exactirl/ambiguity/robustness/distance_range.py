@@ -1,0 +1,216 @@
+"""The least and greatest STARC distance from one reward to a whole class of rewards.
+
+Up to trivial rewards, what a learner cannot see is a subspace W. A class is a point plus W, or W plus a cone.
+The nearest direction in it is the projection of the truth, and the furthest that of its negative.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from flint import arb, ctx, fmpq
+
+from exactirl import progress
+from exactirl.algebra.matrices import Matrix
+from exactirl.algebra.numbers.chords import Chord
+from exactirl.algebra.numbers.reals import Real
+from exactirl.algebra.ranks.kernels import Kernel, beside
+from exactirl.algebra.solving.systems import System
+from exactirl.algebra.vectors import Indices, Mask, Vector
+from exactirl.ambiguity.inverse.members import rational_parts
+from exactirl.ambiguity.robustness.misspecification import Agent, steerable_states
+from exactirl.ambiguity.robustness.real_rewards import (
+    HALF,
+    ONE,
+    ZERO,
+    EnclosedDistance,
+    RealReward,
+    norm_error,
+)
+from exactirl.errors import Undecided
+from exactirl.rewards.distances.canonical import least_squares
+
+_ROUNDS = 200
+
+
+@dataclass(frozen=True)
+class Extremes:
+    """The infimum and supremum of the distance, and what they come from.
+
+    `square` is ‖c(R)‖². `towards` and `against` are the squared lengths of the projections of c(R) and −c(R)
+    on the class's directions, where those are rational.
+    """
+
+    least: Real
+    greatest: Real
+    square: fmpq | None = None
+    towards: fmpq | None = None
+    against: fmpq | None = None
+
+
+class Unseen:
+    """The expected rewards, on the judge's reachable choices, that are trivial or that an agent ignores.
+
+    They are the span of `columns`, plus anything at the `free` choices, whose transitions it has wrong.
+    """
+
+    def __init__(self, agent: Agent) -> None:
+        self.judge, part = agent.judge, agent.judge.reachable
+        self.squares, process = least_squares(agent.judge), part.process
+        self.blind = agent.blind_spot is not None
+        self.free = np.diff((agent.model.transitions - agent.judge.transitions).starts)[part.choices] > 0
+        self.columns = process.shaping
+        if agent.model.gamma != agent.judge.gamma:
+            # Shapings for two discounts span the same as one of them and the functions of the state.
+            self.columns = beside(process.shaping, Matrix.selecting(process.owner, process.size))
+
+    def _independent(self, rows: Indices) -> Indices:
+        """Return a basis of the columns, as they are on these rows."""
+        process = self.squares.process
+        shaping, size = process.shaping.take(rows), process.size
+        states, first, place = np.unique(process.owner[rows], return_index=True, return_inverse=True)
+        if not len(rows) or self.columns.width == len(states):  # I − γP is invertible
+            return states
+        if self.columns.width == size:
+            return Kernel(shaping).pivots
+        # Up to functions of the state, only the differences between a state's rows are left.
+        return np.concatenate([Kernel(shaping - shaping.take(first[place])).pivots, size + states])
+
+    def _fit(self, rows: Mask) -> Callable[[Vector], Vector]:
+        """Return the map from a vector to the weights of the columns that fit it best on these rows."""
+        kept = self.columns.take(np.flatnonzero(rows))
+        if not len(pivots := self._independent(np.flatnonzero(rows))):
+            return lambda target: Vector.zeros(kept.width)
+        basis = kept.T.take(pivots).T
+        adjoint = (basis * self.squares.weights[rows]).T
+        system = System(adjoint, basis)
+        return lambda target: system.solve(adjoint @ target[rows]).placed(pivots, kept.width)
+
+    @cached_property
+    def _fit_all(self) -> Callable[[Vector], Vector]:
+        return self._fit(~self.free)
+
+    def residual(self, target: Vector) -> Vector:
+        """Return the part of a vector that is orthogonal to the space."""
+        return (target - self.columns @ self._fit_all(target)) * Vector.integers(~self.free)
+
+    def spans(self, vectors: Iterable[Vector]) -> bool:
+        return all(self.residual(vector).is_zero() for vector in vectors)
+
+    def spans_entropy(self) -> bool:
+        """Tell whether the space holds every reward for being in a state with several actions."""
+        process = self.squares.process
+        if self.columns.width > process.size:
+            return True
+        return self.spans(Vector.integers(process.owner == state) for state in steerable_states(process))
+
+    def gap(self, target: Vector, penalised: Mask) -> fmpq:
+        """Return the squared distance to the space plus the vectors that are negative where `penalised`.
+
+        A penalised row counts only while the residual is positive there. This is Newton's method on that
+        convex function: guess which rows count, solve exactly, and stop when the signs bear the guess out.
+        """
+        always, maybe, rest = ~self.free & ~penalised, ~self.free & penalised, target
+
+        def counted(residual: Vector) -> Mask:
+            return always | (maybe & (residual.signs() > 0))
+
+        def pull(residual: Vector, step: Vector) -> fmpq:
+            return self.squares.inner(residual * Vector.integers(counted(residual)), step)
+
+        for done in range(_ROUNDS):
+            progress.report(f"projecting on a cone: round {done + 1}")
+            rows = counted(rest)
+            weights = self._fit(rows)(rest)
+            solved = rest - self.columns @ weights
+            if not solved[rows != counted(solved)].nonzero().any():
+                return self.squares.inner(solved * Vector.integers(rows), target)
+            size = weights.bound()
+            step = self.columns @ ((weights / size).floored(64 + 2 * done) * size)
+            low, high = fmpq(0), fmpq(1)
+            for _ in range(0 if pull(rest - step, step) >= 0 else 12 + done):
+                middle = (low + high) / 2
+                low, high = (middle, high) if pull(rest - step * middle, step) > 0 else (low, middle)
+            rest = rest - step * high
+        raise Undecided(f"{_ROUNDS} rounds do not settle the projection on the cone of rewards")
+
+
+def _with_trivial(extremes: Extremes) -> Extremes:
+    """Account for a trivial member, which is at distance 1/2 from the truth."""
+    return replace(extremes, least=min(extremes.least, HALF), greatest=max(extremes.greatest, HALF))
+
+
+def _from_trivial(some: bool, every: bool) -> Extremes:
+    """Return the distances from a trivial truth to a class of which some or every member is trivial."""
+    return Extremes(ZERO if some else HALF, ZERO if every else HALF, fmpq(0))
+
+
+def to_affine_space(unseen: Unseen, truth: Vector, point: RealReward) -> Extremes:
+    """Return the distances from an expected reward to `point` + W, for W ≠ 0."""
+    judge, inner = unseen.judge, unseen.squares.inner
+    [[square]] = unseen.squares.gram([truth])
+    beyond = unseen.residual(truth)
+    within = square - inner(beyond, truth)
+    if square and within == square:
+        return Extremes(ZERO, ONE, square, square, square)
+    if point.rational or (
+        (exact := point.exactly(judge)) is not None and unseen.spans(rational_parts(exact))
+    ):
+        offset = point.near(judge, 0) * int(point.rational)
+        length = inner(beyond if offset == truth else unseen.residual(offset), offset)
+        both = inner(beyond, offset)
+        if not square:
+            return _from_trivial(not length, False)
+        # The point's own direction helps on one side only: its multiples in the class are positive.
+        towards, against = (within + (both**2 / length if both * sign > 0 else 0) for sign in (1, -1))
+        extremes = Extremes(Chord(towards / square), Chord(-against / square), square, towards, against)
+        return extremes if length else _with_trivial(extremes)
+
+    def cosine(sign: int) -> arb:
+        offset, error = point.near(judge, ctx.prec), norm_error(judge)
+        length = arb(inner(unseen.residual(offset), offset)).sqrt() + error
+        both = arb(inner(beyond, offset)) + error * arb(square - within).sqrt()
+        share = (sign * both / length).max(0) if length > 0 else arb.nan()
+        return (
+            sign * ((within + share * share) / (square or 1)).nonnegative_part().sqrt()
+            if length > 0
+            else share
+        )
+
+    least, greatest = EnclosedDistance(lambda: cosine(1)), EnclosedDistance(lambda: cosine(-1))
+    least.enclosure()  # shows that no member is trivial, or else is undecided
+    return Extremes(least, greatest, square) if square else _from_trivial(False, False)
+
+
+def to_cone(unseen: Unseen, truth: Vector, penalised: Mask, inside: bool) -> Extremes:
+    """Return the distances to W plus the rewards that are negative where `penalised`, and else 0.
+
+    `inside` says that the truth is known to be a member.
+    """
+    squares, rays = unseen.squares, np.flatnonzero(penalised & ~unseen.free).tolist()
+    only_trivial = not (unseen.blind or rays)
+
+    def some_trivial() -> bool:
+        return not rays or (unseen.blind and not unseen.gap(Vector.integers(penalised), penalised))
+
+    canonical = squares.canonical(truth).expected
+    if not (square := squares.inner(canonical, truth)):
+        return _from_trivial(some_trivial(), only_trivial)
+    if only_trivial:
+        return Extremes(HALF, HALF, square, fmpq(0), fmpq(0))
+    towards = square if inside else square - unseen.gap(truth, penalised)
+    against = square - unseen.gap(-truth, penalised)
+
+    def along(ray: int, sign: int) -> fmpq:
+        progress.report(f"measuring the {len(rays):,} edges of the cone")
+        [[length]] = squares.gram([Vector.sparse(len(truth), {ray: 1})])
+        both = -sign * squares.weights[ray] * canonical[ray]
+        return both * abs(both) / (length * square)
+
+    def best(projection: fmpq, sign: int) -> fmpq:
+        """Return the greatest cos·|cos| to ±R. If no member makes an acute angle, an edge does best."""
+        return projection / square if projection or unseen.blind else max(along(ray, sign) for ray in rays)
+
+    extremes = Extremes(Chord(best(towards, 1)), Chord(-best(against, -1)), square, towards, against)
+    return _with_trivial(extremes) if extremes.least > HALF and some_trivial() else extremes

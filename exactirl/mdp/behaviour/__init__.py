@@ -1,0 +1,1 @@
+"""The behavioural models: optimal, Boltzmann-rational and maximal causal entropy policies."""

@@ -1,0 +1,1 @@
+"""From plain data and arrays to exact numbers, rewards, policies and models."""

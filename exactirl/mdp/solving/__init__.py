@@ -1,0 +1,1 @@
+"""Values, occupancy measures and optimal actions."""

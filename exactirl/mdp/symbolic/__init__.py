@@ -1,0 +1,1 @@
+"""Models with parameters, and their optimal actions over the whole domain."""

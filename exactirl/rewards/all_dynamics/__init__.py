@@ -1,0 +1,1 @@
+"""Whether two rewards order policies alike under every transition function."""

@@ -1,0 +1,324 @@
+"""Decide ≡_Ω of appendix A.7: whether two rewards order policies alike under every transition function.
+
+The states, their actions, the discount and the start stay fixed. docs/order-under-all-dynamics.md has the
+theorems and their proofs.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cached_property, partial
+from itertools import chain, combinations, product
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from exactirl import progress
+from exactirl.algebra.matrices import Matrix
+from exactirl.algebra.scalars import Number, Scalar, public, sign
+from exactirl.algebra.vectors import Indices, Mask, Vector
+from exactirl.derivations.derivation import Derivation
+from exactirl.derivations.document import Block, Document, Paragraph, Table
+from exactirl.derivations.result import Result, exact
+from exactirl.derivations.statements import require
+from exactirl.errors import Undecided, quoted
+from exactirl.mdp.layout import ByState
+from exactirl.mdp.model import Model, RewardLike
+from exactirl.mdp.reward import Reward
+from exactirl.rewards.all_dynamics import dominance
+from exactirl.rewards.all_dynamics.excerpts import Excerpt, Row, mixed
+from exactirl.rewards.equivalence.comparison import Comparison, compare_pair
+from exactirl.rewards.equivalence.unshaped import Unshaped, payments
+from exactirl.rewards.pair import Pair
+
+
+class Reason(StrEnum):
+    ONE_POLICY = "no-decision"
+    SCALING = "scaling-and-shaping"
+    ONE_CHOICE = "one-choice"
+    DOMINANCE = "dominant-action"
+    COUNTEREXAMPLE = "counterexample"
+    LIMIT = "limit"
+    PARAMETERS = "parameters"
+
+
+_VERDICTS = {Reason.COUNTEREXAMPLE: "no", Reason.LIMIT: "undecided", Reason.PARAMETERS: "undecided"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AllDynamics(Result):
+    """Whether R₁ ≡_Ω R₂, and why. `bool()` gives the verdict, and raises `Undecided` if there is none.
+
+    With the reason `SCALING`, R₂ = `scale`·R₁ + the shaping by `potentials[0]`. With `ONE_CHOICE`, Rᵢ is the
+    shaping by `potentials[i]`, plus `payments[i]` on `choice`. With `DOMINANCE`, `choice` is never the worse
+    of the model's two alternatives; `margins` shows it, unless every deterministic τ was tried.
+    """
+
+    pair: Pair
+    reason: Reason
+    scale: Number | None = None
+    potentials: tuple[ByState, ...] = ()
+    choice: int | None = None
+    payments: tuple[Vector, ...] = ()
+    margins: tuple[dominance.Margin, ...] = ()
+    separating: Callable[[], Model] | None = field(default=None, kw_only=True)
+
+    @property
+    def verdict(self) -> str:
+        """One of "yes", "no" and "undecided"."""
+        return _VERDICTS.get(self.reason, "yes")
+
+    def __bool__(self) -> bool:
+        if self.verdict == "undecided":
+            raise Undecided(self._why_undecided())
+        return self.verdict == "yes"
+
+    @property
+    def exit_status(self) -> int:
+        return Undecided.exit_status if self.verdict == "undecided" else 0
+
+    @cached_property
+    def counterexample(self) -> Comparison | None:
+        """For a no: the comparison under a transition function that separates the rewards."""
+        if self.separating is None:
+            return None
+        progress.report("looking for a transition function that separates the rewards")
+        pair = self.pair
+        rewards = dict(zip(pair.names, (pair.first, pair.second), strict=True))
+        model = replace(self.separating(), rewards=rewards, policies={}, parameters=None, notes=(), grid=None)
+        found = compare_pair(replace(pair, model=model))
+        require(not found.same_order, "the transition function separates the rewards")
+        return found
+
+    @cached_property
+    def model(self) -> Model | None:
+        """For a no: the separating model, with both rewards and the policies "first" and "second"."""
+        if (found := self.counterexample) is None or found.policies is None:
+            return None
+        return found.pair.model.with_policies(first=found.policies[0], second=found.policies[1])
+
+    def to_json(self) -> dict[str, Any]:
+        answer: dict[str, Any] = {"verdict": self.verdict, "reason": self.reason.value}
+        layout = self.pair.model.layout
+        if self.scale is not None:
+            answer["scale"] = exact(self.scale)
+        if self.potentials:
+            answer["potentials"] = [potential.to_json() for potential in self.potentials]
+        if self.choice is not None:
+            answer["state"], answer["action"] = layout.label(self.choice)
+        if self.payments:
+            answer["payments"] = [
+                dict(zip(layout.states, u.mapped(exact), strict=True)) for u in self.payments
+            ]
+        if self.margins:
+            answer["margins"] = [dict(zip(m._fields, map(exact, m), strict=True)) for m in self.margins]
+        if (model := self.model) is not None:
+            transitions: dict[str, dict[str, dict[str, str]]] = {state: {} for state in layout.states}
+            for (state, action), row in zip(layout.labels(), model.transitions.dicts(), strict=True):
+                transitions[state][action] = {layout.states[to]: exact(p) for to, p in row.items()}
+            answer["transitions"] = transitions
+            answer["policies"] = [policy.to_json() for policy in model.policies.values()]
+        return answer
+
+    def summary(self) -> Document:
+        return Document("{} and {} under every transition function".format(*self.pair.names), self.witness())
+
+    def headline(self) -> Paragraph:
+        """Return the verdict and its reason in a sentence or two."""
+        first, second = self.pair.names
+        if self.verdict == "undecided":
+            return Paragraph(f"Undecided: {self._why_undecided()}.")
+        if self.verdict == "no":
+            return Paragraph("Under some transition function they order policies differently.")
+        why = f"up to shaping, {second} is a positive multiple of {first} on every triple, possible or not"
+        if self.reason == Reason.ONE_POLICY:
+            why = "no episode has a decision to make"
+        elif self.choice is not None:
+            where = "action {1} in state {0}".format(*map(quoted, self.pair.model.layout.label(self.choice)))
+            why = (
+                f"up to shaping, both pay only for {where}, and their means there always have the same sign"
+                if self.reason == Reason.ONE_CHOICE
+                else f"in the only decision, neither ever ranks {where} last, and they tie together"
+            )
+        return Paragraph(f"They order policies alike under every transition function: {why}.")
+
+    def _why_undecided(self) -> str:
+        if self.reason == Reason.PARAMETERS:
+            return "the discount, the start or a reward has parameters; give them values (--set)"
+        return (
+            "the model has a single decision, which is coNP-hard to settle, and more than "
+            f"{dominance.MAX_DETERMINISTIC:,} deterministic transition functions"
+        )
+
+    def witness(self) -> list[Block]:
+        """Return the blocks that show why the verdict holds."""
+        names, states = self.pair.names, self.pair.model.states
+        blocks: list[Block] = [self.headline()]
+        if self.scale is not None:
+            blocks.append(Paragraph(f"{names[1]} = ", self.scale, f" · {names[0]} + γΦ(s′) − Φ(s)."))
+            blocks.append(Table(["state", "Φ"], self.potentials[0].items(), total=len(states)))
+        if self.payments:
+            header = [
+                "state",
+                *(f"{word} {name}" for word in ("Φ of", "paid on arrival by") for name in names),
+            ]
+            rows = zip(states, *(phi.values() for phi in self.potentials), *self.payments, strict=True)
+            blocks.append(Table(header, rows, total=len(states)))
+        if self.margins:
+            header = ["reward", "least value with it", "greatest value without it"]
+            blocks.append(Table(header, ((name, *m) for name, m in zip(names, self.margins, strict=True))))
+        if found := self.counterexample:
+            blocks += [transition_table(found.pair.model), *found.order_witness()]
+        return blocks
+
+    def explain(self) -> Derivation:
+        from exactirl.rewards.all_dynamics.explanations import explain_all_dynamics
+
+        return explain_all_dynamics(self)
+
+
+def transition_table(model: Model) -> Table:
+    """Tabulate τ. If most choices lead surely to one state, the caption says so in their place."""
+    tau, layout = model.transitions, model.layout
+    sure = np.diff(tau.starts)[tau.rows] == 1
+    hub = int(np.bincount(tau.columns[sure], minlength=1).argmax())
+    usual = sure & (tau.columns == hub)
+    brief = layout.size < 2 * usual.sum() < 2 * layout.size
+    places = np.flatnonzero(~(usual & brief)).tolist()
+    rows = ((*layout.label(tau.rows[k]), layout.states[tau.columns[k]], tau.entries[k]) for k in places)
+    caption = f"Every other action leads to state {quoted(layout.states[hub])}" if brief else ""
+    return Table(["state", "action", "next state", "probability"], rows, caption, len(places))
+
+
+def live_starts(model: Model) -> Indices:
+    """Return the states that are not terminal, and in which an episode may start."""
+    return model.layout.live[model.initial[model.layout.live].nonzero()]
+
+
+def decisions(model: Model) -> int:
+    """Return how many independent comparisons of actions some τ can bring about: C − N, or 0."""
+    return model.layout.size - len(model.layout.live) if len(live_starts(model)) else 0
+
+
+def dead_ends(model: Model, choice: int) -> Mask:
+    """Return the set Z: if the choice leads only into it, then no episode ever meets a decision."""
+    layout, state = model.layout, int(model.layout.state_of[choice])
+    ends = (layout.position < 0) | (np.arange(len(layout.states)) == state)
+    return ends & (len(layout.actions[state]) == 1 and live_starts(model).tolist() == [state])
+
+
+def order_under_all_dynamics(model: Model, first: RewardLike, second: RewardLike) -> AllDynamics:
+    """Decide whether two rewards order policies alike under every transition function.
+
+    The verdict takes time linear in the rewards' description, unless the model has a single decision. A
+    counterexample is made when it is first asked for.
+    """
+    return decide(Pair.of(model, first, second))
+
+
+def decide(pair: Pair, known: Comparison | None = None) -> AllDynamics:
+    """Decide ≡_Ω for a pair, whose comparison in its own model may be `known`."""
+    model, layout = pair.model, pair.model.layout
+    if known and not known.same_order and not model.parameters:
+        return AllDynamics(pair, Reason.COUNTEREXAMPLE, separating=lambda: model)
+    if not (spare := decisions(model)):
+        return AllDynamics(pair, Reason.ONE_POLICY)
+    forms = [Unshaped(pair, 0)]
+    scale, triples = forms[0].proportion
+    if isinstance(scale, fmpq) and scale > 0:
+        potential = ByState(layout, forms[0].potentials[1] - forms[0].potentials[0] * scale)
+        return AllDynamics(pair, Reason.SCALING, public(scale), (potential,))
+    forms.append(Unshaped(pair, 1))
+    # Every excerpt keeps a start, and as much of the model's freedom as the theorems ask for.
+    states = live_starts(model)[:2].tolist()
+    choices = (1 + np.flatnonzero(np.diff(layout.state_of) == 0)[:2]).tolist()
+    for form in forms:
+        if len(form.paying) == 1:
+            return _on_one_choice(pair, form, states, choices)
+    if not _rational(pair):
+        return AllDynamics(pair, Reason.PARAMETERS)
+
+    def excerpt() -> Excerpt:
+        shown = [*triples, *forms[0].spread(), *forms[1].spread()]
+        return Excerpt(pair, [*states, *(t for _, t in shown)], [0, 1, *choices, *(c for c, _ in shown)])
+
+    if spare == 1 and len(triples) == 2:
+        return _on_one_decision(pair, excerpt())
+    return AllDynamics(pair, Reason.COUNTEREXAMPLE, separating=lambda: _search(excerpt(), {}))
+
+
+def _rational(pair: Pair) -> bool:
+    """Tell whether all that ≡_Ω depends on is free of parameters."""
+    parts = [x for r in (pair.first, pair.second) for x in (r.on_choice, r.on_arrival, r.on_triple.entries)]
+    return isinstance(pair.model.gamma, fmpq) and all(x.rational for x in (pair.model.initial, *parts))
+
+
+def _search(excerpt: Excerpt, fixed: dict[int, Row]) -> Model:
+    """Draw transitions until they separate the rewards, which all do outside a polynomial's zeros."""
+    draws = ([fixed.get(choice, row) for choice, row in enumerate(rows)] for rows in excerpt.draws())
+    return excerpt.completed(next(filter(excerpt.separates, draws)))
+
+
+def _on_one_choice(pair: Pair, form: Unshaped, states: list[int], choices: list[int]) -> AllDynamics:
+    """Settle rewards that are shapings but for one choice, and are not positive multiples (Lemma 3)."""
+    choice = int(form.paying[0])
+    paid, dead = tuple(payments(rest, choice).reduced() for rest in form.rests), dead_ends(pair.model, choice)
+    if not all(u.rational for u in paid):
+        return AllDynamics(pair, Reason.PARAMETERS)
+    one, two = (u.signs() for u in paid)
+    one_sign = len({*one[one != 0].tolist(), *two[two != 0].tolist()}) == 1 and one.any() and two.any()
+    if one_sign and ((one == two).all() or dead[one * two == 0].all()):
+        potentials = tuple(ByState(pair.model.layout, potential) for potential in form.potentials)
+        return AllDynamics(pair, Reason.ONE_CHOICE, None, potentials, choice, paid)
+    if not _rational(pair):
+        return AllDynamics(pair, Reason.PARAMETERS)
+
+    def separating() -> Model:
+        kinds = np.unique(2 * (3 * one + two) + dead, return_index=True)[1].tolist()
+        excerpt = Excerpt(pair, [*states, *kinds, *(t for _, t in form.proportion[1])], [choice, *choices])
+        first, second = (list(u[excerpt.states]) for u in paid)
+        row = next(
+            row
+            for row in _corners(first, second)
+            if len({sign(sum(p * u[t] for t, p in row.items())) for u in (first, second)}) > 1
+            and not dead[excerpt.states[list(row)]].all()
+        )
+        return _search(excerpt, {excerpt.choices.tolist().index(choice): row})
+
+    return AllDynamics(pair, Reason.COUNTEREXAMPLE, separating=separating)
+
+
+def _corners(*vectors: list[fmpq]) -> Iterator[Row]:
+    """Yield the corners of the simplex, those of its cuts where a mean is 0, and then their midpoints."""
+    sure = [{state: fmpq(1)} for state in range(len(vectors[0]))]
+    cuts = [
+        mixed(sure[i], sure[j], u[i] / (u[i] - u[j]))
+        for u, (i, j) in product(vectors, combinations(range(len(sure)), 2))
+        if u[i] * u[j] < 0
+    ]
+    return chain(sure, cuts, (mixed(*ends, fmpq(1, 2)) for ends in combinations(sure + cuts, 2)))
+
+
+def _on_one_decision(pair: Pair, excerpt: Excerpt) -> AllDynamics:
+    """Settle independent rewards that do not live on one choice, when C = N + 1 (Theorem B)."""
+    model = pair.model
+    if found := dominance.margins(model, (pair.first, pair.second)):
+        return AllDynamics(pair, Reason.DOMINANCE, choice=found[0], margins=tuple(found[1]))
+    if complete := dominance.enumerable(model):
+        excerpt = Excerpt(pair, range(len(model.states)), ())
+    determinants = dominance.Determinants(excerpt)
+    if rows := determinants.counterexample(complete):
+        return AllDynamics(pair, Reason.COUNTEREXAMPLE, separating=partial(excerpt.completed, rows))
+    if complete:
+        return AllDynamics(pair, Reason.DOMINANCE, choice=dominance.favourite(excerpt))
+    if model.transitions.entries.rational and not compare_pair(pair).same_order:
+        return AllDynamics(pair, Reason.COUNTEREXAMPLE, separating=lambda: model)
+    return AllDynamics(pair, Reason.LIMIT)
+
+
+def paying_on(model: Model, choice: int, row: dict[int, Scalar]) -> Reward:
+    """Return the reward that pays only on one choice: 1, plus `row` on arrival in some states."""
+    layout, columns = model.layout, np.array(list(row), dtype=np.int64)
+    extra = Matrix.at(np.full(len(row), choice), columns, Vector.of(row.values()), model.transitions.shape)
+    return Reward.of(layout, Vector.sparse(layout.size, {choice: 1}), on_triple=extra)

@@ -1,0 +1,1 @@
+"""Canonical forms, the STARC family, EPIC and DARD."""

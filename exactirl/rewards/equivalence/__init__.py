@@ -1,0 +1,1 @@
+"""How two rewards are related in one model, with the witness."""

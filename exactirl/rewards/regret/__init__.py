@@ -1,0 +1,1 @@
+"""Worst-case regret, and the constants that bound it by a distance."""

@@ -1,0 +1,145 @@
+"""Explicit constants for soundness and completeness (Definitions 28 and 29, Theorems 36 and 37).
+
+They follow from regret = min range(R₁ − λR₂) and from bounds a·‖c‖ ≤ range ≤ b·‖c‖ on canonical forms.
+docs/distances.md has the proofs. Only the constants of the range metric are the best possible.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from exactirl.algebra.numbers.rationals import Rational
+from exactirl.algebra.scalars import public
+from exactirl.derivations.derivation import Derivation
+from exactirl.derivations.document import Document, Paragraph, Table
+from exactirl.derivations.result import Result, exact
+from exactirl.errors import InputError, needs_numbers
+from exactirl.mdp.model import Model
+from exactirl.mdp.solving.chain import Chain
+from exactirl.rewards.conditions import symbolic
+from exactirl.rewards.distances.canonicalisations import Canonicalisation, Levelling
+from exactirl.rewards.distances.family import Starc
+from exactirl.rewards.distances.metrics import Metric, MetricLike
+
+ABOVE_PI = fmpq(22, 7)
+
+
+class Sandwich(NamedTuple):
+    """low·‖c‖ ≤ range(c) ≤ high·‖c‖ for every canonical form c."""
+
+    low: fmpq
+    high: fmpq
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Constants(Result):
+    """L·d(R₁, R₂) ≤ regret ≤ U·d(R₁, R₂) for all rewards of one model, if R₁ is not trivial.
+
+    U is `soundness` and L is `completeness`. `rarest` is None if neither depends on the model.
+    """
+
+    ruler: Starc
+    soundness: Rational
+    completeness: Rational
+    rarest: fmpq | None
+    normaliser: Sandwich
+    measure: Sandwich
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "metric": self.ruler.metric.name,
+            "soundness": exact(self.soundness),
+            "completeness": exact(self.completeness),
+        }
+
+    def summary(self) -> Document:
+        quality = (
+            "hold in every model, and are the best that do"
+            if self.ruler.by_range
+            else "hold for all rewards of this model"
+        )
+        return Document(
+            f"Regret and the {self.ruler.metric.title}",
+            [
+                Paragraph(f"L·d ≤ regret ≤ U·d whenever R₁ is not trivial. These constants {quality}."),
+                Table(
+                    ["constant", "value"],
+                    [("soundness U", self.soundness), ("completeness L", self.completeness)],
+                ),
+            ],
+        )
+
+    def explain(self) -> Derivation:
+        from exactirl.rewards.regret.explanations import explain_constants
+
+        return explain_constants(self)
+
+
+def regret_constants(model: Model, metric: MetricLike = "starc") -> Constants:
+    """Return proved constants U and L that bound regret by a STARC metric, on this model.
+
+    >>> from exactirl.mdp.examples import example
+    >>> found = regret_constants(example("torus"), "range")
+    >>> found.soundness, found.completeness
+    (1, 1/2)
+    """
+    chosen = Metric.of(metric)
+    if chosen.pearson:
+        raise InputError(
+            f"{chosen.name.upper()} is no STARC metric, and has no such constants: it tells apart "
+            "rewards that differ by S′-redistribution, whose regret is 0. Choose 'range' or 'starc', say"
+        )
+    ruler = Starc(model, chosen)
+    how, angle = ruler.canonicalisation, ruler.measure == "angle"
+    if not ruler.by_range and symbolic(model):
+        raise needs_numbers(f"a constant of the metric {chosen.name}")
+    rarest = None if ruler.by_range else _rarest(model)
+    n, p = (_sandwich(how, "l2" if angle else name, rarest) for name in (ruler.norm, ruler.measure))
+    if angle:
+        sound, complete = p.high / p.low, p.low / (ABOVE_PI * p.high)
+    else:
+        scale, longest = fmpq(1, 1 + ruler.halved), 1 if ruler.norm == ruler.measure else n.high / p.low
+        sound, complete = p.high / (n.low * scale), 1 / (scale * n.high * (1 / p.low + longest / n.low))
+    return Constants(ruler, public(_above(sound)), public(1 / _above(1 / complete)), rarest, n, p)
+
+
+def _rarest(model: Model) -> fmpq:
+    """Bound from below the uniform policy's occupancy of each reachable choice that has an alternative."""
+    part, process = model.reachable, model.reachable.process
+    occupancy = Chain.uniform(process).occupancy(part.initial)
+    counted = occupancy[np.diff(process.starts)[process.owner] > 1].flattened()
+    return 1 / _above(1 / counted[int(counted.tops.argmin())]) if len(counted) else fmpq(1)
+
+
+def _sandwich(how: Canonicalisation, norm: str, rarest: fmpq | None) -> Sandwich:
+    if norm == "range" or rarest is None or not len(how.part.choices):
+        return Sandwich(fmpq(1), fmpq(1))
+    horizon = 1 / (1 - how.model.gamma)
+    if isinstance(how, Levelling):
+        # Every advantage is at most horizon·range/rarest in size.
+        spread = {"l1": how.sums.sum(), "l2": _root_above(how.squares.sum()), "linf": fmpq(1)}[norm]
+        stretch = horizon * spread
+    else:
+        # The L2 norm is at most √(max squares)·range/rarest; the other two follow by Cauchy–Schwarz.
+        ratio = {"l1": (how.sums * how.sums / how.squares).sum(), "l2": 1, "linf": 1 / how.least_weight}[norm]
+        stretch = _root_above(max(how.squares) * ratio)
+    high = 2 * horizon * (_root_above(1 / how.least_weight) if norm == "l2" else 1)
+    return Sandwich(1 / _above(stretch / rarest), _above(high))
+
+
+def _above(number: fmpq) -> fmpq:
+    """Return a positive number if it is short, and else a short one at most 1% above it."""
+    if number.height_bits() <= 10:
+        return number
+    unit = fmpq(10) ** (
+        (number.numerator.bit_length() - number.denominator.bit_length()) * 30103 // 100000 - 3
+    )
+    return (number / unit).ceil() * unit
+
+
+def _root_above(square: fmpq) -> fmpq:
+    """Return a number at least √square, and equal to it if that is rational."""
+    scaled = square.numerator * square.denominator << 40
+    return fmpq(scaled.isqrt() + (not scaled.is_square()), square.denominator << 20)

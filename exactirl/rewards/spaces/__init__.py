@@ -1,0 +1,1 @@
+"""Subspaces of rewards, and the transformations that move along them."""

@@ -1,0 +1,144 @@
+"""Rewards as rows of a sparse matrix, so that linear algebra on them needs no C × S numbers.
+
+A triple (choice c, next state t) has the number c·S + t. A *linear form* is a row over those C·S numbers.
+A reward u(c) + v(t) + exceptions is a row over C·S + C + S columns: the exceptions, then u, then v.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from exactirl.algebra.matrices import Matrix
+from exactirl.algebra.ranks.kernels import beside, one_row
+from exactirl.algebra.ranks.subspaces import dots
+from exactirl.algebra.solving.systems import System
+from exactirl.algebra.vectors import Indices, Vector
+from exactirl.mdp.layout import Layout
+from exactirl.mdp.reward import Reward
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The numbering of a layout's triples and of the terms of its rewards."""
+
+    layout: Layout
+
+    @property
+    def states(self) -> int:
+        return len(self.layout.states)
+
+    @property
+    def triples(self) -> int:
+        """The dimension of the space of all rewards."""
+        return self.layout.size * self.states
+
+    @property
+    def width(self) -> int:
+        return self.triples + self.layout.size + self.states
+
+    def triple(self, state: object, action: object, next_state: object) -> int:
+        """Return the number of a named triple."""
+        layout = self.layout
+        return layout.choice(layout.state(state), action) * self.states + layout.state(next_state)
+
+    def label(self, triple: int) -> tuple[str, str, str]:
+        choice, arrival = divmod(triple, self.states)
+        return *self.layout.label(choice), self.layout.states[arrival]
+
+    def numbers(self, table: Matrix) -> Indices:
+        """Return the triples at which a C × S matrix has entries."""
+        return table.rows * self.states + table.columns
+
+    def means(self, transitions: Matrix) -> Matrix:
+        """Return, for each choice, the form that gives its expected reward."""
+        return Matrix(transitions.starts, self.numbers(transitions), transitions.entries, self.triples)
+
+    def on_triples(self, rows: Matrix) -> Matrix:
+        """Read rows over the triples as rewards."""
+        return self._moved(rows, 0)
+
+    def on_choices(self, rows: Matrix) -> Matrix:
+        """Read rows over the choices as rewards."""
+        return self._moved(rows, self.triples)
+
+    def on_arrivals(self, rows: Matrix) -> Matrix:
+        """Read rows over the next states as rewards."""
+        return self._moved(rows, self.triples + self.layout.size)
+
+    def _moved(self, rows: Matrix, offset: int) -> Matrix:
+        return Matrix(rows.starts, rows.columns + offset, rows.entries, self.width)
+
+    def rows(self, rewards: Iterable[Reward]) -> Matrix:
+        rows = [Matrix.zeros(0, self.width)]
+        for reward in rewards:
+            self.layout.require_same(reward.layout, "the subspace", "the reward")
+            table = reward.on_triple
+            exceptions = Matrix(
+                np.array([0, len(table.columns)]), self.numbers(table), table.entries, self.width
+            )
+            plain = one_row(Vector.joined([reward.on_choice, reward.on_arrival]))
+            rows.append(exceptions + self.on_choices(plain))
+        return Matrix.stacked(rows)
+
+    def reward(self, row: Matrix) -> Reward:
+        """Return the reward that a matrix of one row stands for."""
+        size, plain = self.layout.size, row.columns >= self.triples
+        terms = row.entries[plain].placed(row.columns[plain] - self.triples, size + self.states)
+        choices, arrivals = np.divmod(row.columns[~plain], self.states)
+        exceptions = Matrix.at(choices, arrivals, row.entries[~plain], (size, self.states))
+        return Reward(self.layout, terms[:size], terms[size:], exceptions)
+
+    def read(self, forms: Matrix, rewards: Matrix) -> Matrix:
+        """Return the value of each form (by row) at each reward (by column)."""
+        return dots(self._on_terms(forms), rewards)
+
+    def _on_terms(self, forms: Matrix) -> Matrix:
+        choices, arrivals = np.divmod(forms.columns, self.states)
+        columns = [forms.columns, self.triples + choices, self.triples + self.layout.size + arrivals]
+        entries, shape = Vector.joined([forms.entries] * 3), (forms.height, self.width)
+        return Matrix.at(np.tile(forms.rows, 3), np.concatenate(columns), entries, shape)
+
+    def _exceptions(self, rewards: Matrix) -> Indices:
+        return np.unique(rewards.columns[rewards.columns < self.triples])
+
+    def probes(self, rewards: Matrix) -> Matrix:
+        """Return forms that read single triples, and all vanish on no combination of these rewards but 0.
+
+        Off the exceptions a combination is u(c) + v(t). If that vanishes on a spanning forest of the graph
+        that joins choices to next states by the other triples, it vanishes on them all.
+        """
+        listed = self._exceptions(rewards).tolist()
+        barred, states = set(listed), self.states
+        unseen = [list(range(self.layout.size)), list(range(states))]
+        while unseen[0] and unseen[1]:
+            queue = [(0, unseen[0].pop())]
+            for side, node in queue:
+                others, unseen[1 - side] = unseen[1 - side], []
+                for other in others:
+                    if (triple := other * states + node if side else node * states + other) in barred:
+                        unseen[1 - side].append(other)
+                    else:
+                        listed.append(triple)
+                        queue.append((1 - side, other))
+        return Matrix.selecting(np.array(listed, dtype=np.int64), self.triples)
+
+    def nearest(self, rewards: Matrix, target: Matrix) -> Vector:
+        """Return the combination of independent rewards that is nearest to a target, over all triples."""
+        size, states, count = self.layout.size, self.states, rewards.height
+        both = Matrix.stacked([rewards, target])
+        terms = self.triples + np.arange(size + states)
+        plain = dots(Matrix.selecting(terms, self.width), both)
+        # Σ(u + v)(u′ + v′) is S·u·u′ + C·v·v′ + Σu·Σv′ + Σv·Σu′. The two sums become unknowns of their own,
+        # which keeps the equations sparse; the exceptions then replace their terms.
+        gram = plain.T @ (plain * Vector.integers(np.repeat([states, size], [size, states])))
+        listed = Matrix.selecting(self._exceptions(both), self.triples)
+        whole = self.read(listed, both)
+        before = whole - dots(self.on_triples(listed), both)
+        gram = gram + whole.T @ whole - before.T @ before
+        sums = Matrix.selecting(np.repeat([0, 1], [size, states]), 2).T @ plain
+        unknowns = np.arange(count)
+        left = Matrix.stacked([gram.take(unknowns), sums]).T
+        right = Matrix.stacked([sums.T.take(unknowns), -Matrix.selecting(np.array([1, 0]), 2)])
+        system = System(beside(left.take(unknowns).T, right))
+        return system.solve(Vector.sparse(count + 2, left.row(count)))[:count]

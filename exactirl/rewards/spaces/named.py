@@ -1,0 +1,204 @@
+"""The named subspaces: linear transformations (section 3.4) and restricted rewards (appendix A.5)."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from exactirl.algebra.matrices import Matrix
+from exactirl.algebra.ranks.kernels import Kernel, one_row
+from exactirl.algebra.ranks.subspaces import Equations
+from exactirl.algebra.scalars import Scalar
+from exactirl.algebra.vectors import Indices, Vector
+from exactirl.errors import UnknownName
+from exactirl.mdp.model import Model, RewardLike
+from exactirl.mdp.reward import Reward
+from exactirl.rewards.spaces.frames import Frame
+from exactirl.rewards.spaces.subspaces import Origin, Subspace, distinct
+
+
+def _independent(model: Model, name: str, rows: Matrix, names: Sequence[str]) -> Subspace:
+    return Subspace(Frame(model.layout), name, None, names, lambda: rows)
+
+
+def _on_support(model: Model, space: Subspace) -> Subspace:
+    """Note that a subspace depends on which transitions and starts are possible."""
+    return replace(space, assumed=tuple(symbolic_chances(model)))
+
+
+def symbolic_chances(model: Model) -> Iterator[Scalar]:
+    """Yield the probabilities that depend on parameters."""
+    for chances in (model.transitions.entries, model.initial):
+        yield from () if chances.rational else chances
+
+
+def live_names(model: Model, pattern: str, live: Indices | None = None) -> list[str]:
+    """Put the name of each live state, or of some, in a pattern."""
+    states = model.layout.live if live is None else model.layout.live[live]
+    return [pattern.format(model.states[state]) for state in states.tolist()]
+
+
+def _leaving(model: Model) -> Matrix:
+    """Return the N × C matrix that marks each live state's choices."""
+    return Matrix.selecting(model.process.owner, model.process.size).T
+
+
+def _shapings(model: Model) -> Matrix:
+    frame = Frame(model.layout)
+    arriving = Matrix.selecting(model.layout.live, frame.states) * model.gamma
+    return frame.on_arrivals(arriving) - frame.on_choices(_leaving(model))
+
+
+def shaping(model: Model) -> Subspace:
+    """γΦ(s′) − Φ(s), with Φ = 0 at terminal states (Definition 22)."""
+    return _independent(model, "shaping", _shapings(model), live_names(model, "Φ({})"))
+
+
+def centred_shaping(model: Model) -> Subspace:
+    """Shaping by a potential whose mean under μ₀ is 0. It changes no policy's return (Lemma 99)."""
+    kernel = Kernel(one_row(model.initial[model.layout.live]))
+    names = live_names(model, "Φ({})", kernel.free)
+    return _on_support(model, _independent(model, "centred-shaping", kernel.basis @ _shapings(model), names))
+
+
+def redistribution(model: Model) -> Subspace:
+    """The rewards whose mean over s′ is 0 at every choice (Definition 23)."""
+    frame = Frame(model.layout)
+    return Subspace.solving(frame, "redistribution", frame.means(model.transitions))
+
+
+def shift(model: Model) -> Subspace:
+    """The constant rewards."""
+    ones = one_row(Vector.full(model.layout.size, 1))
+    return _independent(model, "shift", Frame(model.layout).on_choices(ones), ["1"])
+
+
+def possible_triples(model: Model, choices: Indices | None = None) -> Indices:
+    """Return the triples of positive probability, of all choices or of some."""
+    forms = Frame(model.layout).means(model.transitions)
+    return (forms if choices is None else forms.take(choices)).columns
+
+
+def _mask(model: Model, name: str, choices: Indices | None) -> Subspace:
+    frame = Frame(model.layout)
+    forms = Matrix.selecting(possible_triples(model, choices), frame.triples)
+    return _on_support(model, Subspace.solving(frame, name, forms))
+
+
+def impossible(model: Model) -> Subspace:
+    """The rewards that are 0 on every transition of positive probability."""
+    return _mask(model, "impossible", None)
+
+
+def unreachable(model: Model) -> Subspace:
+    """The rewards that are 0 on every transition that some policy makes."""
+    return _mask(model, "unreachable", model.reachable.choices)
+
+
+def trivial(model: Model, everywhere: bool = False) -> Subspace:
+    """The rewards under which all policies tie: shaping, redistribution and the unreachable mask.
+
+    With `everywhere` they tie from every state, which leaves the mask out.
+    """
+    frame, process = Frame(model.layout), model.process
+    choices = np.arange(model.layout.size) if everywhere else model.reachable.choices
+    equations, live = (
+        Equations(frame.means(model.transitions).take(choices)),
+        np.unique(process.owner[choices]),
+    )
+    # The shapings stay independent, since I − γP is invertible.
+    names = live_names(model, "Φ({})", live)
+    return _on_support(
+        model, Subspace(frame, "trivial", equations, names, lambda: _shapings(model).take(live))
+    )
+
+
+def everything(model: Model) -> Subspace:
+    """All functions of (s, a, s′)."""
+    frame = Frame(model.layout)
+    return Subspace.solving(frame, "all", Matrix.zeros(0, frame.triples))
+
+
+def nothing(model: Model) -> Subspace:
+    """The reward 0 alone."""
+    return _independent(model, "zero", Matrix.zeros(0, Frame(model.layout).width), ())
+
+
+def state_action(model: Model) -> Subspace:
+    """The rewards that do not depend on s′."""
+    size = model.layout.size
+    rows = Frame(model.layout).on_choices(Matrix.selecting(np.arange(size), size))
+    return _independent(
+        model, "state-action", rows, distinct([f"R({s}, {a})" for s, a in model.layout.labels()])
+    )
+
+
+def state(model: Model) -> Subspace:
+    """The rewards that depend on s alone."""
+    rows = Frame(model.layout).on_choices(_leaving(model))
+    return _independent(model, "state", rows, live_names(model, "R({})"))
+
+
+def next_state(model: Model) -> Subspace:
+    """The rewards that depend on s′ alone."""
+    frame = Frame(model.layout)
+    rows = frame.on_arrivals(Matrix.selecting(np.arange(frame.states), frame.states))
+    return _independent(model, "next-state", rows, [f"R(→ {name})" for name in model.states])
+
+
+SPACES: dict[str, Callable[[Model], Subspace]] = {
+    "shaping": shaping,
+    "centred-shaping": centred_shaping,
+    "redistribution": redistribution,
+    "shift": shift,
+    "impossible": impossible,
+    "unreachable": unreachable,
+    "trivial": trivial,
+    "all": everything,
+    "state-action": state_action,
+    "state": state,
+    "next-state": next_state,
+    "zero": nothing,
+}
+
+
+def subspace(model: Model, name: str) -> Subspace:
+    """Return a named subspace of a model's rewards, or a sum such as "shaping + redistribution"."""
+    parts = []
+    for part in map(str.strip, str(name).split("+")):
+        if part not in SPACES:
+            raise UnknownName("subspace", part, SPACES)
+        parts.append(SPACES[part](model))
+    return sum(parts[1:], parts[0])
+
+
+def labelled(model: Model, features: Iterable[RewardLike] | Mapping[str, RewardLike]) -> dict[str, Reward]:
+    """Return some rewards by label. They are given by label already, or in a list."""
+    if isinstance(features, Mapping):
+        return {str(name): model.reward(reward) for name, reward in features.items()}
+    rewards = [features] if isinstance(features, str | Reward) else list(features)
+    names = [model.reward_name(reward, f"feature {k + 1}") for k, reward in enumerate(rewards)]
+    return dict(zip(distinct(names), map(model.reward, rewards), strict=True))
+
+
+def span(model: Model, features: Iterable[RewardLike] | Mapping[str, RewardLike]) -> Subspace:
+    """Return the span of some rewards, given in a list or by label."""
+    frame, rewards = Frame(model.layout), labelled(model, features)
+    return Subspace.spanning(frame, "features", frame.rows(rewards.values()), list(rewards))
+
+
+def solutions(
+    frame: Frame, name: str, forms: Matrix, lifts: Matrix, relations: Matrix, names: Sequence[str]
+) -> Subspace:
+    """Return the rewards R for which some y makes `relations`·(`forms`·R, y) vanish.
+
+    Row k of `lifts` is a reward at which form k is 1 and the others are 0. The relations must leave y no
+    freedom once R is given. `names` are those of the forms, and then of the entries of y.
+    """
+    kernel = Kernel(relations)
+
+    def find() -> Matrix:
+        return kernel.basis.T.take(np.arange(forms.height)).T @ lifts
+
+    free = distinct([names[k] for k in kernel.free.tolist()])
+    return Subspace(frame, name, Equations(forms), free, find, Origin("kernel", kernel))

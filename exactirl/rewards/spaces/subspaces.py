@@ -1,0 +1,401 @@
+"""Linear subspaces of rewards, held by their structure.
+
+A subspace is B ⊕ span(G). The *block* B is either 0 or the solutions of sparse equations, as for
+S′-redistribution, and may have nearly C·S dimensions. The *generators* G are few, as for shaping. Sums,
+intersections and membership are worked out modulo B, where only the generators are left.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, islice
+from random import Random
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+from flint import fmpq
+
+from exactirl.algebra.matrices import SMALL, Matrix
+from exactirl.algebra.ranks.kernels import Kernel, Tall, one_row
+from exactirl.algebra.ranks.subspaces import Equations
+from exactirl.algebra.scalars import Number, Scalar, public
+from exactirl.algebra.solving.systems import System
+from exactirl.algebra.symbolic.functions import assume_nonzero, recording
+from exactirl.algebra.vectors import Vector, objects
+from exactirl.derivations.document import Document
+from exactirl.derivations.result import Displayed
+from exactirl.errors import InputError, UnknownName
+from exactirl.mdp.layout import Layout
+from exactirl.mdp.reading.numbers import read_scalar
+from exactirl.mdp.reward import Reward
+from exactirl.rewards.spaces.frames import Frame
+
+if TYPE_CHECKING:
+    from exactirl.derivations.derivation import Derivation
+
+Label: TypeAlias = str | tuple[str, str, str]
+"""A generator's name, or the triple at which a basis vector of the block is 1."""
+
+Entry = TypeVar("Entry")
+
+
+class Origin(NamedTuple):
+    """How the generators were found: as a "span", "kernel", "sum" or "intersection", by this rank."""
+
+    operation: str
+    kernel: Kernel
+    parts: tuple["Subspace", ...] = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Subspace(Displayed):
+    """A subspace of the rewards. `+` is the sum, `&` the intersection, `<=` containment, `in` membership.
+
+    `equations` define the block, which is 0 if they are None. There is one generator for each of `names`,
+    and they are independent modulo the block. `find` makes them, since a dimension may not need them.
+    With parameters, it is the generic subspace; `assumed` are further numbers that were taken not to be 0.
+    """
+
+    frame: Frame
+    name: str
+    equations: Equations | None
+    names: Sequence[str]
+    find: Callable[[], Matrix]
+    origin: Origin | None = None
+    assumed: tuple[Scalar, ...] = ()
+
+    @staticmethod
+    def solving(frame: Frame, name: str, forms: Matrix) -> "Subspace":
+        """Return the rewards at which these linear forms vanish."""
+        return Subspace(frame, name, Equations(forms), (), lambda: Matrix.zeros(0, frame.width))
+
+    @staticmethod
+    def spanning(
+        frame: Frame, name: str, rows: Matrix, names: Sequence[str], equations: Equations | None = None
+    ) -> "Subspace":
+        """Return the span of some rewards and of a block. Those that the others span are dropped."""
+        kernel = Kernel(frame.read(frame.probes(rows) if equations is None else equations.matrix, rows))
+        kept = [names[k] for k in kernel.pivots.tolist()]
+        return Subspace(
+            frame, name, equations, kept, lambda: rows.take(kernel.pivots), Origin("span", kernel)
+        )
+
+    @property
+    def layout(self) -> Layout:
+        return self.frame.layout
+
+    @cached_property
+    def generators(self) -> Matrix:
+        return self.find()
+
+    @property
+    def dimension(self) -> int:
+        return len(self.names) + (0 if self.equations is None else self.equations.nullity)
+
+    @property
+    def codimension(self) -> int:
+        return self.frame.triples - self.dimension
+
+    @property
+    def conditions(self) -> list[str]:
+        """Conditions on the parameters, beyond their domain, that are enough for this dimension."""
+        with recording() as record:
+            for divisor in self._divisors():
+                assume_nonzero(divisor)
+        return list(map(str, record.conditions()))
+
+    def _divisors(self) -> Iterator[Scalar]:
+        yield from self.assumed
+        yield from self.equations.divisors if self.equations else ()
+        if self.origin:
+            yield from self.origin.kernel.divisors
+            for part in self.origin.parts:
+                yield from part._divisors()
+
+    def named(self, name: str) -> "Subspace":
+        """Return the same subspace under another name."""
+        return replace(self, name=name, find=lambda: self.generators)
+
+    def through(self, reward: Reward) -> "Subspace":
+        """Return the least subspace that also holds a reward. If that is larger, R is its last generator."""
+        if reward in self:
+            return self
+        rows, names = Matrix.stacked([self.generators, self._row(reward)]), distinct([*self.names, "R"])
+        return Subspace(self.frame, f"{self.name} + ⟨R⟩", self.equations, names, lambda: rows)
+
+    def scale(self, first: Reward, second: Reward) -> Scalar | None:
+        """Return a c > 0 for which second − c·first is a member, or None if there is none."""
+        (_, one), (_, two) = self._fit(first, second)
+        if one.is_zero():
+            return fmpq(1) if two.is_zero() else None
+        factor = two[pivot := one.pivot()] / one[pivot]
+        return factor if two == one * factor and factor > 0 else None
+
+    def __add__(self, other: "Subspace") -> "Subspace":
+        return self._sum(other)[0]
+
+    def _sum(self, other: "Subspace") -> tuple["Subspace", Kernel, Equations | None]:
+        """Return the sum, the relations among the generators modulo it, and the equations of both blocks."""
+        self.layout.require_same(other.layout, "one subspace")
+        mine, theirs, both = self.equations, other.equations, None
+        shared = mine or theirs
+        if mine and theirs and self._same_block(other):
+            both = mine
+        elif mine and theirs:
+            # The sum of two blocks satisfies the equations that follow from each.
+            both = Equations(Matrix.stacked([mine.matrix, theirs.matrix]))
+            shared = Equations(both.relations.T.take(np.arange(mine.matrix.height)).T @ mine.matrix)
+        rows = Matrix.stacked([self.generators, other.generators])
+        names = distinct([*self.names, *other.names])
+        total = Subspace.spanning(self.frame, f"{self.name} + {other.name}", rows, names, shared)
+        assert total.origin is not None
+        origin = Origin("sum", total.origin.kernel, (self, other))
+        return (
+            replace(total, origin=origin, assumed=tuple(both.divisors) if both else ()),
+            origin.kernel,
+            both,
+        )
+
+    def _same_block(self, other: "Subspace") -> bool:
+        """Tell whether the blocks have the very same rational equations, which then need no elimination."""
+        if not (self.equations and other.equations):
+            return False
+        mine, theirs = self.equations.matrix, other.equations.matrix
+        return mine.entries.rational and theirs.entries.rational and mine == theirs
+
+    def __and__(self, other: "Subspace") -> "Subspace":
+        self.layout.require_same(other.layout, "one subspace")
+        if not (self.codimension and other.codimension):
+            return self if self.codimension else other
+        if self.equations and not other.equations:
+            return other & self
+        _, kernel, both = self._sum(other)
+
+        def find() -> Matrix:
+            # A relation says that G₁x + G₂y lies in B₁ + B₂. Its part in B₁, taken from G₁x, leaves a
+            # reward in both subspaces.
+            weights, count = kernel.basis.T, len(self.names)
+            first = weights.take(np.arange(count)).T @ self.generators
+            if both is None or self.equations is None:
+                return _normalised(first)
+            second = weights.take(np.arange(count, weights.height)).T @ other.generators
+            new = np.arange(self.equations.matrix.height, both.matrix.height)
+            excess = self.frame.read(both.matrix.take(new), first + second)
+            return first - self.frame.on_triples(excess.T @ both.inverse.take(new))
+
+        name = " ∩ ".join(f"({part.name})" if " + " in part.name else part.name for part in (self, other))
+        names = [f"X{k + 1}" for k in range(len(kernel.free))]
+        return Subspace(self.frame, name, both, names, find, Origin("intersection", kernel, (self, other)))
+
+    def __le__(self, other: "Subspace") -> bool:
+        self.layout.require_same(other.layout, "one subspace")
+        if self is other or not self.dimension or not other.codimension:
+            return True
+        if self.dimension > other.dimension:
+            return False
+        if self.frame.states > SMALL and (verdict := self._cheaply_within(other)) is not None:
+            return verdict
+        return (other + self).dimension == other.dimension
+
+    def _cheaply_within(self, other: "Subspace") -> bool | None:
+        """Decide containment by less than the rank of the sum, if that can be done."""
+        mine, theirs = self.equations, other.equations
+        same = self._same_block(other)
+        if same and self._solves(other):
+            return True
+        if mine and theirs and (same or mine.imply(theirs)):
+            alike = not self.names or self.generators == other.generators
+            return alike or replace(self, equations=None, origin=None, find=lambda: self.generators) <= other
+        if self.dimension == 1:
+            return next(iter(self.basis.values())) in other
+        return None if self._specimen in other else False
+
+    def _solves(self, other: "Subspace") -> bool:
+        """Tell whether both are kernels in the same unknowns, and these solutions are the other's too."""
+        mine, theirs = self.origin, other.origin
+        if not (mine and theirs and mine.operation == theirs.operation == "kernel"):
+            return False
+        relations = theirs.kernel.matrix
+        if relations.width != mine.kernel.matrix.width:
+            return False
+        return relations == mine.kernel.matrix or not len((relations @ mine.kernel.basis.T).columns)
+
+    @cached_property
+    def _specimen(self) -> Reward:
+        return self.sample()
+
+    def __lt__(self, other: "Subspace") -> bool:
+        return self.dimension < other.dimension and self <= other
+
+    def __eq__(self, other: object) -> bool:
+        comparable = isinstance(other, Subspace) and self.layout == other.layout
+        return (
+            comparable and isinstance(other, Subspace) and self.dimension == other.dimension and self <= other
+        )
+
+    def __contains__(self, reward: Reward) -> bool:
+        tall, [target] = self._problems(reward)
+        return tall.solvable(target)
+
+    def _row(self, reward: Reward) -> Matrix:
+        if not isinstance(reward, Reward):
+            raise InputError(f"expected a Reward, such as model.reward(…), not a {type(reward).__name__}")
+        return self.frame.rows([reward])
+
+    def _fit(self, *rewards: Reward) -> list[tuple[Vector, Vector]]:
+        """Return for each reward a combination of the generators, and a remainder that is 0 for members."""
+        tall, targets = self._problems(*rewards)
+        return list(map(tall.fit, targets))
+
+    def _problems(self, *rewards: Reward) -> tuple[Tall, list[Vector]]:
+        """Return the equations that make each reward a combination of the generators, modulo the block."""
+        rows, frame = list(map(self._row, rewards)), self.frame
+        if self.equations:
+            forms, tall = self.equations.matrix, self._modulo_block
+        else:
+            forms = frame.probes(Matrix.stacked([self.generators, *rows]))
+            tall = Tall(frame.read(forms, self.generators))
+        return tall, [_column(frame.read(forms, row)) for row in rows]
+
+    @cached_property
+    def _modulo_block(self) -> Tall:
+        assert self.equations is not None
+        return Tall(self.frame.read(self.equations.matrix, self.generators))
+
+    @property
+    def basis(self) -> "Labelled[Reward]":
+        """Label → basis vector. The vectors are made when they are asked for."""
+
+        def generator(k: int) -> Reward:
+            return self.frame.reward(self.generators.take(np.array([k])))
+
+        def in_block(triple: int) -> Reward:
+            assert self.equations is not None
+            return self.frame.reward(Matrix.of([self.equations.solution(triple)], self.frame.width))
+
+        return Labelled(self, generator, in_block)
+
+    def coordinates(self, reward: Reward) -> "Labelled[Number] | None":
+        """Return label → coordinate of a reward in the basis, or None if it is not a member."""
+        [(weights, remainder)] = self._fit(reward)
+        if not remainder.is_zero():
+            return None
+        rest = reward - self.frame.reward(one_row(weights) @ self.generators)
+        return Labelled(self, lambda k: public(weights[k]), lambda triple: rest(*self.frame.label(triple)))
+
+    def member(self, coordinates: Mapping[Label, Number]) -> Reward:
+        """Return the member with these coordinates; those left out are 0."""
+        basis = self.basis
+        rows = self.frame.rows(basis[label] for label in coordinates)
+        return self.frame.reward(one_row(Vector.of(map(read_scalar, coordinates.values()))) @ rows)
+
+    def project(self, reward: Reward) -> Reward:
+        """Return the nearest member, in the L2 norm over all triples."""
+        row, frame = self._row(reward), self.frame
+        if not self.dimension:
+            return Reward.of(self.layout)
+        if self.equations is None:
+            return frame.reward(one_row(frame.nearest(self.generators, row)) @ self.generators)
+        forms = self.equations.orthogonal
+        weights = (forms.entries * forms.entries).sums(forms.starts).reciprocal()
+        seen, excess = frame.read(forms, self.generators), _column(frame.read(forms, row))
+        if self.names:
+            adjoint = (seen * weights).T
+            excess -= seen @ System(adjoint, seen).solve(adjoint @ excess)
+        return reward - frame.reward(frame.on_triples(one_row(excess * weights) @ forms))
+
+    def sample(self, seed: int | Random = 0, size: int = 9) -> Reward:
+        """Return a seeded random member, made of integers from −size to size. No member is out of reach."""
+        random, frame = seed if isinstance(seed, Random) else Random(seed), self.frame
+
+        def draw(count: int) -> Vector:
+            return Vector(objects([random.randint(-size, size) for _ in range(count)]))
+
+        row = one_row(draw(len(self.names))) @ self.generators
+        if self.equations and self.equations.nullity:
+            forms, choices = self.equations.matrix, self.layout.size
+            extra = [c * frame.states + random.randrange(frame.states) for c in range(choices)]
+            places = np.union1d(forms.columns, np.array(extra))
+            noise = one_row(draw(len(places))) @ Matrix.selecting(places, frame.width)
+            noise += frame.on_choices(one_row(draw(choices + frame.states)))
+            row += noise - frame.on_triples(frame.read(forms, noise).T @ self.equations.inverse)
+        return frame.reward(row)
+
+    def outside(self, other: "Subspace") -> Reward | None:
+        """Return a member that `other` lacks, a basis vector if one comes early; or None if there is none."""
+        basis, random = self.basis, Random(0)
+        # The block's vectors are the simplest, and can be tried before any generator is found.
+        mine, theirs = self.equations, other.equations
+        triples = mine.breaking(theirs) if mine and theirs and not self._same_block(other) else ()
+        for reward in (basis[self.frame.label(triple)] for triple in islice(triples, 3)):
+            if reward not in other:
+                return reward
+        if self <= other:
+            return None
+        candidates = chain(islice(basis.values(), 8), iter(lambda: self.sample(random), None))
+        return next(reward for reward in candidates if reward not in other)
+
+    def __repr__(self) -> str:
+        return f"<Subspace {self.name}: dimension {self.dimension:,}>"
+
+    def summary(self) -> Document:
+        from exactirl.rewards.spaces.views import summarise
+
+        return summarise(self)
+
+    def explain(self) -> "Derivation":
+        """Return how the basis and the dimension arise."""
+        from exactirl.rewards.spaces.views import explain_subspace
+
+        return explain_subspace(self)
+
+
+class Labelled(Mapping[Label, Entry], Generic[Entry]):
+    """One entry for each basis vector of a subspace: first the generators, then the block."""
+
+    def __init__(
+        self, space: Subspace, of_generator: Callable[[int], Entry], of_triple: Callable[[int], Entry]
+    ) -> None:
+        self._space, self._of_generator, self._of_triple = space, of_generator, of_triple
+        self._numbers = {name: k for k, name in enumerate(space.names)}
+
+    def __len__(self) -> int:
+        return self._space.dimension
+
+    def __iter__(self) -> Iterator[Label]:
+        space = self._space
+        yield from space.names
+        if (equations := space.equations) is not None:
+            yield from (space.frame.label(k) for k in range(space.frame.triples) if not equations.is_pivot(k))
+
+    def __getitem__(self, label: Label) -> Entry:
+        space = self._space
+        if isinstance(label, str) and label in self._numbers:
+            return self._of_generator(self._numbers[label])
+        triple = space.frame.triple(*label) if isinstance(label, tuple) and len(label) == 3 else None
+        if triple is None or space.equations is None or space.equations.is_pivot(triple):
+            raise UnknownName("basis vector", label, space.names)
+        return self._of_triple(triple)
+
+    def __repr__(self) -> str:
+        shown = ", ".join(f"{label!r}: {entry!r}" for label, entry in islice(self.items(), 12))
+        return "{" + shown + (", …}" if len(self) > 12 else "}")
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """Add primes to the names that repeat an earlier one."""
+    seen: dict[str, None] = {}
+    for name in names:
+        while name in seen:
+            name += "′"
+        seen[name] = None
+    return list(seen)
+
+
+def _normalised(rows: Matrix) -> Matrix:
+    """Scale a lone row so that it starts with 1."""
+    return rows * (1 / rows.entries[0]) if rows.height == 1 else rows
+
+
+def _column(matrix: Matrix) -> Vector:
+    return matrix.entries.placed(matrix.rows, matrix.height)
