@@ -3,12 +3,16 @@
 import shutil
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import click
 
 from exactirl.derivations.characters import printable
 
 _ERASE = "\r\x1b[K"
+_waiting: ContextVar[list[str]] = ContextVar("waiting")
 
 
 def clear() -> None:
@@ -21,6 +25,27 @@ def say(message: str) -> None:
     """Print one line to standard error, with any control characters of users' text made harmless."""
     clear()
     click.echo(printable(message), err=True)
+
+
+def announce(message: str) -> None:
+    """Say something about a written file, once it is in its place."""
+    if (waiting := _waiting.get(None)) is None:
+        say(message)
+    else:
+        waiting.append(message)
+
+
+@contextmanager
+def announcing_afterwards() -> Iterator[None]:
+    """Hold back the block's announcements, and drop them if it fails."""
+    waiting: list[str] = []
+    token = _waiting.set(waiting)
+    try:
+        yield
+    finally:
+        _waiting.reset(token)
+    for message in waiting:
+        say(message)
 
 
 class ProgressLine:
