@@ -1,9 +1,11 @@
 """The tools behind the checks on MDPs, against the definitions worked out in `Fraction`s."""
 
+from dataclasses import replace
 from fractions import Fraction
 from itertools import permutations
 from random import Random
 
+import mpmath
 import pytest
 from flint import fmpq
 from hypothesis import assume, given
@@ -12,11 +14,11 @@ from scipy.optimize import linprog
 
 from exactirl.mdp.examples import example
 from exactirl.mdp.reading.structure import model_from_data
-from proofs_checks.claims.tools import deviations, tabular
+from proofs_checks.claims.tools import deviations, soft, tabular
 from proofs_checks.claims.tools.deviations import Deviations
 from proofs_checks.claims.tools.lassos import random_lasso, trajectory_returns
 from proofs_checks.claims.tools.linear import coordinates, kernel, products, rank, same_span
-from proofs_checks.claims.tools.supply import Case, random_mdp, random_policy, small_numbers
+from proofs_checks.claims.tools.supply import Case, random_mdp, random_policy, random_potential, small_numbers
 from proofs_checks.claims.tools.symbols import Generic
 from proofs_checks.claims.tools.vertices import worst_regret
 from tests import strategies
@@ -107,3 +109,20 @@ def test_symbols_are_independent():
 
 def _mean_forms(mdp):
     return [mdp.spread([int(k == choice) for k in range(4)]) for choice in range(4)]
+
+
+@pytest.mark.parametrize("model", [soft.BOLTZMANN, soft.MCE], ids=lambda model: model.name)
+def test_value_iteration_finds_the_policy_that_a_reward_was_made_for(model):
+    random = Random(0)
+    mdp = replace(random_mdp(random, 3, 3), gamma=fmpq(1, 2))
+    wanted = random_policy(random, mdp, positive=True)
+    mean = list(map(float, model.reward(mdp, model.q(mdp, wanted, random_potential(random, mdp)))))
+    heat, values = float(model.temperature), [0.0] * 3
+    for _ in range(60):
+        q = [
+            r + sum(float(p) * values[t] for t, p in row.items()) / 2
+            for r, row in zip(mean, mdp.tau, strict=True)
+        ]
+        powers = [[mpmath.exp(q[k] / heat) for k in own] for own in mdp.choices]
+        values = [heat * mpmath.log((sum if model.entropy else max)(own)) for own in powers]
+    assert [float(x / sum(own)) for own in powers for x in own] == pytest.approx(list(map(float, wanted)))

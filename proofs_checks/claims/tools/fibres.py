@@ -45,7 +45,7 @@ def penalties(pattern: Iterable[object]) -> Row:
 
 def decisive(mdp: MDP) -> Row:
     """Return a mean reward under which only each state's first action is optimal."""
-    return penalties(mdp.taking(own[0] for own in mdp.choices if own))
+    return penalties(mdp.first)
 
 
 def both_sides(

@@ -15,7 +15,7 @@ class Levelled(NamedTuple):
 
 
 def levelled(mdp: MDP, mean: Row) -> Levelled:
-    potential = mdp.values(mdp.taking(own[0] for own in mdp.choices if own), mean)
+    potential = mdp.values(mdp.first, mean)
     return Levelled(mdp.advantages(mean, potential), potential)
 
 

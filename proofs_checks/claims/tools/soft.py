@@ -12,10 +12,10 @@ from exactirl.algebra.numbers.enclosures import PATIENCE, Near
 from exactirl.algebra.numbers.logarithms import LogSum, log
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.vectors import Vector
-from exactirl.errors import Undecided
+from exactirl.errors import CheckFailed, Undecided
 from exactirl.mdp.behaviour.boltzmann import log_softmax
 from exactirl.mdp.behaviour.entropy import SoftValues
-from proofs_checks.claims.tools.linear import Row, plus, times
+from proofs_checks.claims.tools.linear import Row, minus, plus, times
 from proofs_checks.claims.tools.supply import Case
 from proofs_checks.claims.tools.tabular import MDP
 
@@ -89,14 +89,34 @@ def log_odds(mdp: MDP, logits: Row) -> Row:
 
 def gap(first: Near, second: Near, bits: int = BITS) -> fmpq:
     """Return the greatest difference of two enclosed vectors, to within 2·2⁻ᵇⁱᵗˢ."""
-    return max(map(abs, first(bits) - second(bits)))
+    return max(abs(first(bits) - second(bits)))
 
 
-def overlap(first: Near, second: Near, meant_equal: bool) -> bool:
-    """Return False if two enclosed vectors differ for certain. If they should, look harder."""
-    for bits in (BITS,) if meant_equal else (BITS, 256, PATIENCE):
-        if gap(first, second, bits) > fmpq(2, 2**bits):
-            return False
-    if not meant_equal:
-        raise Undecided(f"two policies agree to {PATIENCE:,} bits, though their rewards are not equivalent")
+def within(first: Near, second: Near, bound: fmpq) -> bool:
+    """Decide whether two enclosed vectors differ by at most `bound`. Enclosures cannot confirm a tie."""
+    for bits in BITS, 256, PATIENCE:
+        if abs((found := gap(first, second, bits)) - bound) > fmpq(2, 2**bits):
+            return found < bound
+    raise Undecided(f"{PATIENCE:,} bits do not settle a comparison of two soft solutions")
+
+
+def equal(first: Near, second: Near, identity: bool) -> bool:
+    """Decide whether two enclosed vectors are equal, given whether an exact `identity` implies it.
+
+    Agreement of enclosures is never a yes. They show a no, or else that the identity was no such thing.
+    """
+    if not identity:
+        return within(first, second, fmpq(0))
+    if gap(first, second) > 2 * ERROR:
+        raise CheckFailed("two solutions of one soft Bellman equation have enclosures that do not meet")
     return True
+
+
+def same_equation(mdp: MDP, first: Row, second: Row) -> bool:
+    """Decide whether some substitution V → V + W turns one soft Bellman equation into the other.
+
+    The means are in units of α. Then r + γE[V(s′)] − V(s), which at the solution is log π, is the same for
+    both. Only one W can do for the last actions, and it is tried on all.
+    """
+    shift = mdp.values(mdp.last, minus(second, first))
+    return mdp.advantages(second, shift) == first

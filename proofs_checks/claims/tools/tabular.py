@@ -114,6 +114,15 @@ class MDP:
         taken = set(choices)
         return [fmpq(int(k in taken)) for k in range(len(self.tau))]
 
+    @cached_property
+    def first(self) -> Row:
+        """The policy that takes each state's first action."""
+        return self.taking(own[0] for own in self.choices if own)
+
+    @cached_property
+    def last(self) -> Row:
+        return self.taking(own[-1] for own in self.choices if own)
+
     def deterministic(self) -> Iterator[Row]:
         return map(self.taking, product(*(self.choices[state] for state in self.live)))
 

@@ -10,7 +10,7 @@ from proofs_checks.claims.tools.fibres import decisive, leading, modest_cases, r
 from proofs_checks.claims.tools.linear import Row, minus, plus, times
 from proofs_checks.claims.tools.quadratic import dot
 from proofs_checks.claims.tools.regrets import between
-from proofs_checks.claims.tools.soft import BITS, BOLTZMANN, ERROR, MCE, Soft, gap, overlap
+from proofs_checks.claims.tools.soft import BITS, BOLTZMANN, ERROR, MCE, Soft, equal, gap, within
 from proofs_checks.claims.tools.supply import MAX_LISTED, Case, limit
 
 SCALES = fmpq(1, 10), fmpq(1, 10**6)
@@ -68,12 +68,11 @@ def proposition_61(run: Run) -> None:
         table = {}
         for soft in BOLTZMANN, MCE:
             *scaled, limiting = (soft.logarithms(case, times(x, mean)) for x in (*SCALES, 0))
-            invariant = run.vary(False, True)
-            run.expect(overlap(scaled[0], scaled[1], invariant) == invariant, "the policy depends on x")
-            gaps = {x: gap(near, limiting) for x, near in zip(SCALES, scaled, strict=True)}
-            table[soft.name] = {f"x = {x}": f"about {decimal(size, 3)}" for x, size in gaps.items()}
+            run.expect(equal(scaled[0], scaled[1], False) == run.vary(False, True), "the policy depends on x")
+            near = dict(zip(SCALES, scaled, strict=True))
+            table[soft.name] = {f"x = {x}": f"about {decimal(gap(near[x], limiting), 3)}" for x in near}
             run.expect(
-                all(size <= x * _reach(case, soft, mean) + 2 * ERROR for x, size in gaps.items()),
+                all(within(near[x], limiting, x * _reach(case, soft, mean)) for x in near),
                 case.at(f"log π for x·{name} is within a constant times x of log π for 0"),
                 **table,
             )

@@ -46,7 +46,7 @@ def flow_equations(mdp: MDP) -> list[dict[int, Scalar]]:
 def lemma_95(run: Run) -> None:
     for case in cases(run):
         mdp, start = case.mdp, case.mdp.uniform
-        occupancy, far = mdp.occupancy(start), mdp.taking(own[-1] for own in mdp.choices if own)
+        occupancy, far = mdp.occupancy(start), mdp.last
         for end, step in (far, 1), (far, fmpq(1, 100)), (random_policy(run.random, mdp), 1):
             move = times(step, minus(end, start))
             apart = max(by_state_sums(mdp, list(map(abs, move))))

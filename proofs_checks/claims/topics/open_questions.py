@@ -35,7 +35,8 @@ def _mean(mdp: MDP, reward: Reward) -> Row:
     "in simplicial cones gives. It is approached, and attained only if it is 0. With one state the least "
     "cosine is −1/2 for three actions, and −1/√3 for four.",
     given="the standard STARC metric",
-    reading="the proof is in docs/optimal-policy-diameter.md",
+    reading="of the limit, only that two rewards come within 2/10⁶ of it is checked; the proof is in "
+    "docs/optimal-policy-diameter.md",
     false="it is the greatest distance between two rewards that each penalise one action",
     own=True,
 )  # fmt: skip

@@ -23,14 +23,14 @@ from proofs_checks.claims.tools.linear import Row, kernel, minus, plus, ratio, s
 from proofs_checks.claims.tools.quadratic import dot
 from proofs_checks.claims.tools.regrets import between
 from proofs_checks.claims.tools.soft import (
-    BITS,
     BOLTZMANN,
     ERROR,
     MCE,
     Soft,
+    equal,
     log_odds,
     optimal_q,
-    overlap,
+    same_equation,
 )
 from proofs_checks.claims.tools.supply import (
     FEW_TRIPLES,
@@ -49,8 +49,9 @@ MAX_COMPARED = 200
 """Two distances are shown to be equal on at most this many states."""
 
 ENCLOSED = (
-    "exact for rewards made of logarithms; the MCE policy of a rational reward has no closed form, so two of "
-    f"those are either told apart for certain or found to agree to {BITS} bits"
+    "two MCE policies count as equal only in closed form, for rewards made of logarithms, or if an exact "
+    "substitution turns one soft Bellman equation into the other; they count as different only if their "
+    "enclosures are disjoint"
 )
 
 
@@ -122,7 +123,10 @@ def _identifies(run: Run, case: Case, soft: Soft, show: bool) -> None:
     def sides(one: str, two: str) -> tuple[bool, bool]:
         scale = ratio(levels[one], levels[two])
         related = scale is not None and run.vary(scale == 1, scale > 0)
-        same = overlap(enclosed(one), enclosed(two), related) if soft.entropy else odds(one) == odds(two)
+        if soft.entropy:
+            same = equal(enclosed(one), enclosed(two), same_equation(mdp, means[one], means[two]))
+        else:
+            same = odds(one) == odds(two)
         tied = case.survey.gains(means[one]) == case.survey.gains(means[two])
         run.expect(same == tied, "the same policy just if J moves by a constant", rewards=(one, two))
         return same, related
@@ -296,7 +300,7 @@ def _weight_left_unbound(run: Run) -> None:
     "theorem-59", "6.1", INSTANCES,
     "The MCE model with weight α is ORD-robust with exactly the g that are MCE at some weight, which may "
     "depend on the reward, and have g ≠ c_ψ.",
-    reading=f"checked reward by reward, and {ENCLOSED}",
+    reading=f"checked reward by reward; {ENCLOSED}",
     repair="the last condition is g ≠ c_α",
     false="scaling a reward by x has the effect of the weight α·x, and not α/x",
     on_model=True,
@@ -322,7 +326,8 @@ def _weights_for_pairs(run: Run, case: Case) -> dict[str, dict]:
         slope = abs(ratio(case.survey.gains(means[one]), case.survey.gains(means[two])) or fmpq(1))
         weight = weights[named((one, two))] = MCE.temperature * run.vary(1 / slope, slope)
         alike = case.survey.same_order(means[one], means[two])
-        return alike, overlap(enclosed(one, weight), enclosed(two, MCE.temperature), alike)
+        identity = same_equation(case.mdp, times(MCE.temperature / weight, means[one]), means[two])
+        return alike, equal(enclosed(one, weight), enclosed(two, MCE.temperature), identity)
 
     return both_sides(run, means, sides, "same order", "same policy") | {"weight": weights}
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from flint import fmpq
 
+from exactirl.algebra.numbers.enclosures import Near, remembered
 from exactirl.algebra.vectors import Vector
 from exactirl.mdp.behaviour.entropy import SoftValues
 from proofs_checks.claims import INSTANCES, SYMBOLIC, Claim, Run
@@ -11,14 +12,7 @@ from proofs_checks.claims.tools.fibres import both_sides, modest_cases, relative
 from proofs_checks.claims.tools.levelling import levelled
 from proofs_checks.claims.tools.linear import Row, kernel, minus, plus, same_span, times, transposed, units
 from proofs_checks.claims.tools.settings import Setting, settings
-from proofs_checks.claims.tools.soft import (
-    BITS,
-    BOLTZMANN,
-    ERROR,
-    MCE,
-    optimal_advantages,
-    optimal_q,
-)
+from proofs_checks.claims.tools.soft import BOLTZMANN, MCE, equal, optimal_advantages, optimal_q
 from proofs_checks.claims.tools.supply import FEW_TRIPLES, Case, random_policy, random_potential
 from proofs_checks.claims.tools.symbols import POSITIVE, REAL, generic_models
 from proofs_checks.claims.tools.tabular import MDP
@@ -28,10 +22,27 @@ def _by_owner(mdp: MDP, values: Row) -> Row:
     return [values[state] for state in mdp.owner]
 
 
-def _soft_q(case: Case, mean: Row) -> Row:
-    """Return the soft Q-function of a rational reward, to within `ERROR`."""
-    values = SoftValues(case.engine.process, Vector.of(mean), MCE.temperature).values(BITS)
-    return case.mdp.q(mean, times(MCE.temperature, list(values.placed(case.mdp.layout.live, case.mdp.size))))
+def _soft_q(case: Case, mean: Row) -> Near:
+    """Enclose the soft Q-function of a rational reward. As α < 1, it is as accurate as V/α."""
+    process = case.engine.process
+    values = SoftValues(process, Vector.of(mean), MCE.temperature).values
+
+    def q(bits: int) -> Vector:
+        near = values(bits) * MCE.temperature
+        return Vector.of(mean) + process.shaping @ near + near[process.owner]
+
+    return remembered(q)
+
+
+def _moves_by(case: Case, mean: Row, potential: Row, sign: int) -> bool:
+    """Decide whether shaping adds sign·Φ(s) to the soft Q-function of a rational reward.
+
+    Q = r + γE[V] is affine in V, so a substitution that fits the equation at V = 0 fits it everywhere.
+    """
+    mdp, change = case.mdp, times(sign, potential)
+    shaped, shift = mdp.advantages(mean, potential), _by_owner(mdp, change)
+    identity, before = mdp.q(shaped, change) == plus(mean, shift), _soft_q(case, mean)
+    return equal(_soft_q(case, shaped), lambda bits: before(bits) + Vector.of(shift), identity)
 
 
 @Claim(
@@ -59,14 +70,13 @@ def proposition_88(run: Run) -> None:
         q = MCE.q(mdp, random_policy(run.random, mdp, positive=True), random_potential(run.random, mdp))
         shaped = mdp.advantages(MCE.reward(mdp, q), potential)
         run.expect(MCE.reward(mdp, plus(q, shift)) == shaped, "Q − Φ solves the shaped equation exactly")
-        change = minus(_soft_q(case, mdp.advantages(mean, potential)), _soft_q(case, mean))
-        run.expect(max(map(abs, minus(change, shift))) <= 2 * ERROR, "the enclosures agree", reward=name)
+        run.expect(_moves_by(case, mean, potential, sign), "so it does for a rational reward", reward=name)
         if not place:
             run.show(
                 case.at(
                     "For a reward made of logarithms, Q − Φ solves the shaped equation exactly "
                     f"({MCE.name}). "
-                    f"The soft Q-function of {name} moves by the same amounts, to {BITS} bits."
+                    f"For {name}, putting Q − Φ for Q turns one equation into the other."
                 ),
                 {"Q": mdp.by_choice(q), "change in Q": mdp.by_choice(shift), "Φ": mdp.by_state(potential)},
             )
@@ -169,10 +179,10 @@ def lemma_110(run: Run) -> None:
             run.expect(solves, "Q still solves it after this change", change=mdp.by_triple(change))
         enclosed = {name: _soft_q(case, own) for name, own in case.means.items()}
         for one, two in case.pairs():
-            # The mean is Q − γE[V], and V moves no more than Q does.
-            apart = max(map(abs, minus(enclosed[one], enclosed[two]))) + 2 * ERROR
-            moved = max(map(abs, minus(case.means[one], case.means[two])))
-            run.expect(moved <= (1 + mdp.gamma) * apart, "near Q-functions have near means", pair=(one, two))
+            # Equal means give one equation. The test is that others give another solution.
+            alike = case.means[one] == case.means[two]
+            same = equal(enclosed[one], enclosed[two], alike)
+            run.expect(same == alike, "the same Q just for the same mean", rewards=(one, two))
         if not place:
             run.show(
                 case.at(f"This Q solves equation (5) ({MCE.name}), and gives the mean reward back exactly."),
