@@ -7,13 +7,12 @@ import numpy as np
 
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.ranks.kernels import beside, one_row
-from exactirl.algebra.vectors import Indices
-from exactirl.mdp.layout import positions
+from exactirl.algebra.vectors import Indices, positions
 from exactirl.mdp.model import Model
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.solving.chain import Chain
 from exactirl.rewards.spaces.frames import Frame
-from exactirl.rewards.spaces.named import live_names, possible_triples, solutions
+from exactirl.rewards.spaces.named import possible_triples
 from exactirl.rewards.spaces.subspaces import Subspace
 from exactirl.rewards.spaces.views import label_text
 
@@ -48,11 +47,15 @@ class Bellman:
     def kernel(self, *relations: Matrix) -> Subspace:
         """Return the rewards at which these forms vanish, for the V that they determine."""
         model, frame = self.model, Frame(self.model.layout)
-        names = ["r({}, {})".format(*model.layout.label(choice)) for choice in self.choices]
-        names += live_names(model, "V({})", np.unique(model.process.owner[self.choices]))
-        lifts = frame.on_choices(Matrix.selecting(self.choices, model.layout.size))
-        forms = frame.means(model.transitions).take(self.choices)
-        return solutions(frame, "kernel", forms, lifts, Matrix.stacked(relations), names)
+        choices, states = self.choices, model.layout.state_of[self.choices[self.process.starts[:-1]]]
+
+        def name_of(k: int) -> str:
+            if k < len(choices):
+                return "r" + label_text(model.layout.label(choices[k]))
+            return f"V({model.states[states[k - len(choices)]]})"
+
+        forms = frame.means(model.transitions).take(choices)
+        return Subspace.satisfying(frame, forms, frame.triples + choices, Matrix.stacked(relations), name_of)
 
 
 def q_policy(model: Model, policy: Policy) -> Subspace:
@@ -106,10 +109,13 @@ def returns(model: Model, up_to_a_constant: bool = False) -> Subspace:
     live, count = layout.live[model.reachable.live], len(triples)
     on_states = Matrix.stacked([steps, initial]).relabelled(positions(live, frame.states), len(live))
     relations = beside(Matrix.stacked([_identity(count), Matrix.zeros(len(starts), count)]), on_states)
-    names = ["R" + label_text(frame.label(triple)) for triple in triples.tolist()]
-    names += live_names(model, "G({})", model.reachable.live)
-    forms = Matrix.selecting(triples, frame.triples)
-    return solutions(frame, "kernel", forms, frame.on_triples(forms), relations, names)
+
+    def name_of(k: int) -> str:
+        return (
+            "R" + label_text(frame.label(triples[k])) if k < count else f"G({model.states[live[k - count]]})"
+        )
+
+    return Subspace.satisfying(frame, Matrix.selecting(triples, frame.triples), triples, relations, name_of)
 
 
 def return_differences(model: Model) -> Subspace:

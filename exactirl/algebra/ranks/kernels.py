@@ -5,25 +5,20 @@ only bounds its rank from below, so unless the bound is the number of rows or of
 are found and multiplied back to bound it from above.
 """
 
-from collections import defaultdict
 from functools import cached_property
-from heapq import heapify, heappop, heappush
 from itertools import pairwise
 
 import numpy as np
-from flint import fmpq
 
-from exactirl import progress
 from exactirl.algebra.matrices import SMALL, Matrix
 from exactirl.algebra.ranks.modular import Reduction, primes
+from exactirl.algebra.ranks.pivoting import Row, eliminate, substitute
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.solving.systems import Approximation, System
+from exactirl.algebra.solving.reconstruction import random_weights
 from exactirl.algebra.symbolic.functions import unrecorded
-from exactirl.algebra.vectors import Indices, Vector
+from exactirl.algebra.vectors import Indices, Vector, numbered, positions, reduce_segments, starts_of
 
-Row = dict[int, Scalar]
-
-_LARGE = 4 * SMALL
+_LARGE, _SPARSE = 4 * SMALL, 16
 
 
 class Kernel:
@@ -40,19 +35,20 @@ class Kernel:
         self.matrix = matrix
         whole = not matrix.entries.rational or matrix.width <= SMALL // 2
         self._lone, self._solving, rest = _lone_columns(matrix)
+        rest = rest.integer_rows[0] if rest.entries.rational else rest
         self._copies = _proportional_columns(rest)
-        originals = np.arange(matrix.width)
-        originals[list(self._copies)] = -1
-        rest = rest.relabelled(originals, matrix.width) if self._copies else rest
+        if len(self._copies.columns):
+            originals = np.where(np.diff(self._copies.starts), -1, np.arange(matrix.width))
+            rest = rest.relabelled(originals, matrix.width)
         self._steps, self.divisors = dict[int, Row](), list[Scalar]()
         if whole or _worth_pivoting(rest):
-            self._steps, self.divisors = _eliminate(rows := rest.dicts(), whole)
+            self._steps, self.divisors = eliminate(rows := rest.dicts(), whole)
             rest = Matrix.of(filter(None, rows), matrix.width)
-        self._columns, [core] = compressed(rest.take(np.unique(rest.rows)))
+        self._columns, [core] = compressed(rest.take(np.flatnonzero(np.diff(rest.starts))))
         self._core = _Core(core)
         self._exact = np.concatenate([self._lone, np.fromiter(self._steps, np.int64)])
-        self.pivots: Indices = np.union1d(self._exact, self._columns[self._core.pivots])
-        self.free: Indices = np.setdiff1d(np.arange(matrix.width), self.pivots)
+        self.pivots: Indices = np.sort(np.concatenate([self._exact, self._columns[self._core.pivots]]))
+        self.free: Indices = np.delete(np.arange(matrix.width), self.pivots)
 
     @property
     def rank(self) -> int:
@@ -76,23 +72,24 @@ class Kernel:
     @cached_property
     def basis(self) -> Matrix:
         """One row for each free column: the solution that is 1 there and 0 at the other free columns."""
-        values: dict[int, Row] = {j: {j: fmpq(1)} for j in self.free.tolist()}
-        inner = self._core.basis
-        names = self._columns[np.setdiff1d(np.arange(inner.width), self._core.pivots)].tolist()
-        for column, row in zip(self._columns.tolist(), inner.T.dicts(), strict=True):
-            values[column] = {names[k]: x for k, x in row.items()}
-        for pivot, row in reversed(self._steps.items()):
-            values[pivot] = {}
-            for column, entry in row.items():
-                _subtract(values[pivot], entry, values[column])
-        for copy, (original, factor) in self._copies.items():
-            values[original][copy] = -factor
-        width = self.matrix.width
-        basis = Matrix.of((values.get(j, {}) for j in range(width)), width).T.take(self.free)
+        width, free, core = self.matrix.width, self.free, self._core
+        inner, own = core.basis, np.delete(self._columns, core.pivots)
+        plain = free[positions(own, width)[free] < 0]
+        rows = positions(free, width)[np.concatenate([plain, own[inner.rows]])]
+        columns = np.concatenate([plain, self._columns[inner.columns]])
+        entries = Vector.joined([Vector.full(len(plain), 1), inner.entries])
+        basis = Matrix.at(rows, columns, entries, (len(free), width))
+        if self._steps:
+            substitute(self._steps, values := basis.T.dicts())
+            basis = Matrix.of(values, len(free)).T
+        if len((copies := self._copies.take(free)).columns):
+            # An original that is itself free must stay 0, so its own solution is added back.
+            basis = basis - copies + copies.relabelled(positions(free, width), len(free)) @ basis
         if not len(self._lone):
             return basis
-        solving = self._solving * self._solving.lookup(np.arange(len(self._lone)), self._lone).reciprocal()
-        return basis - (basis @ solving.T).relabelled(self._lone, width)
+        pivots = self._solving.lookup(np.arange(len(self._lone)), self._lone)
+        solved = (self._solving @ basis.T) * -pivots.reciprocal()
+        return basis + solved.T.relabelled(self._lone, width)
 
 
 def compressed(*matrices: Matrix) -> tuple[Indices, list[Matrix]]:
@@ -103,55 +100,23 @@ def compressed(*matrices: Matrix) -> tuple[Indices, list[Matrix]]:
 
 def beside(*matrices: Matrix) -> Matrix:
     """Put matrices of one height side by side."""
-    return Matrix.stacked([matrix.T for matrix in matrices]).T
+    offsets = starts_of([matrix.width for matrix in matrices])
+    rows = np.concatenate([matrix.rows for matrix in matrices])
+    columns = np.concatenate([m.columns + offset for m, offset in zip(matrices, offsets, strict=False)])
+    entries, order = Vector.joined([matrix.entries for matrix in matrices]), rows.argsort(kind="stable")
+    return Matrix(sum(matrix.starts for matrix in matrices), columns[order], entries[order], int(offsets[-1]))
+
+
+def between(matrix: Matrix, start: int, stop: int | None = None) -> Matrix:
+    """Return a range of a matrix's columns."""
+    width, columns = (matrix.width if stop is None else stop) - start, matrix.columns - start
+    kept = np.flatnonzero((columns >= 0) & (columns < width))
+    return Matrix(kept.searchsorted(matrix.starts), columns[kept], matrix.entries[kept], width)
 
 
 def one_row(vector: Vector) -> Matrix:
     """Return a vector as a matrix of one row."""
     return Matrix.at(np.zeros(len(vector), dtype=np.int64), np.arange(len(vector)), vector, (1, len(vector)))
-
-
-class Tall:
-    """The equations A·x = b, where A has independent columns. They are solved on a square set of rows."""
-
-    def __init__(self, matrix: Matrix) -> None:
-        rows = _dominating(matrix) if matrix.entries.rational else None
-        self.matrix, self._rows = matrix, Kernel(matrix.T).pivots if rows is None else rows
-        self._system, self._dominant = System(matrix.take(self._rows)), rows is not None
-
-    def fit(self, target: Vector) -> tuple[Vector, Vector]:
-        """Return x and b − A·x. Both are linear in b, and the second is 0 if there is any solution."""
-        solution = self._system.solve(target[self._rows])
-        return solution, target - self.matrix @ solution
-
-    def solvable(self, target: Vector) -> bool:
-        """Tell whether there is a solution. Where each column dominates a row, a few digits often do."""
-        if self._dominant and target.rational and self.matrix.width > SMALL:
-            near, (norm, inverse_norm) = Approximation(self._system, target[self._rows]), self._norms
-            radius = near.residual.bound() * inverse_norm
-            if not (-abs(target - self.matrix @ near.solution)).at_least(-norm * radius).all():
-                return False
-            near.try_short(radius)
-            if near.exact:
-                return self.matrix @ near.solution == target
-        return self.fit(target)[1].is_zero()
-
-    @cached_property
-    def _norms(self) -> tuple[fmpq, fmpq]:
-        """Bounds on ‖·‖∞ of A, and of the inverse of its dominated rows (Varah, 1975)."""
-        sizes, width = abs(self.matrix.entries).sums(self.matrix.starts), self.matrix.width
-        margins = abs(self.matrix.lookup(self._rows, np.arange(width))) * 2 - sizes[self._rows]
-        return sizes.bound(), margins.reciprocal().bound()
-
-
-def _subtract(row: Row, factor: Scalar, other: Row) -> None:
-    # Only the pivots bear on the rank, so an entry that may vanish puts no condition on the parameters.
-    with unrecorded():
-        for column, entry in other.items():
-            if value := row.get(column, 0) - factor * entry:
-                row[column] = value
-            else:
-                row.pop(column, None)
 
 
 def _lone_columns(matrix: Matrix) -> tuple[Indices, Matrix, Matrix]:
@@ -168,81 +133,36 @@ def _lone_columns(matrix: Matrix) -> tuple[Indices, Matrix, Matrix]:
 
 
 def _worth_pivoting(matrix: Matrix) -> bool:
-    """Tell whether some pivot would make the matrix no fuller, and its rank is not plain without."""
-    across, down = np.bincount(matrix.rows)[matrix.rows], np.bincount(matrix.columns)[matrix.columns]
-    if not ((across - 1) * (down - 1) < across + down).any():
+    """Tell whether enough pivots would make the matrix no fuller, and its rank is not plain without."""
+    across, down = np.diff(matrix.starts)[matrix.rows], np.bincount(matrix.columns)[matrix.columns]
+    cheap = (across - 1) * (down - 1) < across + down
+    if matrix.width <= _LARGE or not cheap.any():
+        return bool(cheap.any())
+    # A few pivots do not pay for turning every row into a dictionary, unless the rows are short.
+    if len(cheap) > _SPARSE * matrix.width and _SPARSE * down[cheap].sum() < len(cheap):
         return False
-    return matrix.width <= _LARGE or _dominating(compressed(matrix)[1][0]) is None
+    return dominated_rows(compressed(matrix)[1][0]) is None
 
 
-def _proportional_columns(matrix: Matrix) -> dict[int, tuple[int, Scalar]]:
-    """Map each column that is a multiple of an earlier one to that column and the factor."""
-    patterns: dict[bytes, list[int]] = defaultdict(list)
-    columns = matrix.T
-    for j, (start, end) in enumerate(pairwise(columns.starts.tolist())):
-        if start < end:
-            patterns[columns.columns[start:end].tobytes()].append(j)
-    if not (alike := [j for group in patterns.values() if len(group) > 1 for j in group]):
-        return {}
-    columns = columns.take(np.array(alike))
-    leads = columns.entries[columns.starts[:-1]]
-    keys = np.column_stack([columns.columns, (columns * leads.reciprocal()).entries.classes()])
-    copies, first = {}, dict[bytes, int]()
-    for k, (start, end) in enumerate(pairwise(columns.starts.tolist())):
-        if (original := first.setdefault(keys[start:end].tobytes(), k)) != k:
-            copies[alike[k]] = alike[original], leads[k] / leads[original]
-    return copies
-
-
-def _eliminate(rows: list[Row], whole: bool) -> tuple[dict[int, Row], list[Scalar]]:
-    """Pivot in Markowitz's order: to the end if `whole`, and else while the matrix gets no fuller.
-
-    Return, for each pivot column in turn, its row scaled to 1 there and without that entry; and the pivots.
-    """
-    holders: dict[int, set[int]] = defaultdict(set)
-    for i, row in enumerate(rows):
-        for column in row:
-            holders[column].add(i)
-
-    def cheapest(i: int) -> tuple[int, int, int]:
-        # Dividing by a constant puts no condition on the parameters.
-        row = rows[i]
-        varies, count, column = min((type(x) is not fmpq, len(holders[j]), j) for j, x in row.items())
-        return varies << 40 | (len(row) - 1) * (count - 1), i, column
-
-    pending = [cheapest(i) for i, row in enumerate(rows) if row]
-    heapify(pending)
-    steps: dict[int, Row] = {}
-    divisors = []
-    while pending:
-        before, i, _ = heappop(pending)
-        if not (row := rows[i]):
-            continue
-        cost, _, pivot = now = cheapest(i)
-        if cost > before:
-            heappush(pending, now)
-            continue
-        if not whole and cost > len(row) + len(holders[pivot]) - 1:
-            continue
-        if len(steps) % 1024 == 1023 or cost >> 40:
-            progress.report(f"eliminating: {len(steps):,} pivots")
-        divisors.append(row.pop(pivot))
-        rows[i], inverse = {}, 1 / divisors[-1]
-        steps[pivot] = row = {column: entry * inverse for column, entry in row.items()}
-        changed = holders.pop(pivot) - {i}
-        for k in changed:
-            _subtract(rows[k], rows[k].pop(pivot), row)
-            for column in row:
-                (holders[column].add if column in rows[k] else holders[column].discard)(k)
-        for column in row:
-            holders[column].discard(i)
-            if len(holders[column]) == 1:
-                changed |= holders[column]
-        for k in changed:
-            # A long row waits, at a cost that it may not have, rather than be searched after every pivot.
-            if rows[k]:
-                heappush(pending, cheapest(k) if len(rows[k]) < SMALL else (len(rows[k]), k, 0))
-    return steps, divisors
+def _proportional_columns(matrix: Matrix) -> Matrix:
+    """Return the matrix with f at (j, k) wherever column j is found to be f times an earlier column k."""
+    columns, shape = matrix.T, (matrix.width, matrix.width)
+    used, data = np.flatnonzero(np.diff(columns.starts)), columns.columns.tobytes()
+    patterns = numbered([data[start:end] for start, end in pairwise(np.unique(columns.starts * 8).tolist())])
+    if not (alike := np.bincount(patterns)[patterns] > 1).any():
+        return Matrix.zeros(*shape)
+    used, patterns, columns = used[alike], patterns[alike], columns.take(used[alike])
+    inverses = columns.entries[columns.starts[:-1]].reciprocal()
+    # A weighted sum, over the first entry, picks out the candidates in one pass.
+    sums = (columns @ Vector.integers(random_weights(columns.width))) * inverses
+    _, first, group = np.unique(patterns * len(used) + sums.classes(), return_index=True, return_inverse=True)
+    copies = np.flatnonzero(first[group] != np.arange(len(used)))
+    originals = first[group[copies]]
+    factors, theirs = inverses[originals] / inverses[copies], columns.take(originals)
+    with unrecorded():
+        differs = (columns.take(copies).entries - theirs.entries * factors[theirs.rows]).nonzero()
+        equal = np.bincount(theirs.rows[differs], minlength=len(copies)) == 0
+        return Matrix.at(used[copies[equal]], used[originals[equal]], factors[equal].reduced(), shape)
 
 
 class _Core:
@@ -251,7 +171,7 @@ class _Core:
     def __init__(self, matrix: Matrix) -> None:
         self.matrix, self.pivots = matrix, np.arange(matrix.width)
         self.evidence = "because each column dominates a row of its own"
-        if _dominating(matrix) is not None:
+        if dominated_rows(matrix) is not None:
             return
         for prime in primes():
             self._reduction = Reduction(matrix, prime)
@@ -280,9 +200,9 @@ class _Core:
         return basis
 
 
-def _dominating(matrix: Matrix) -> Indices | None:
+def dominated_rows(matrix: Matrix) -> Indices | None:
     """Return, if there is one for each column, a row in which it outweighs all the others together."""
-    sizes = abs(matrix.entries)
-    outweighs = (sizes * 2 - sizes.sums(matrix.starts)[matrix.rows]).signs() > 0
+    sizes = np.abs(matrix.aligned[0])
+    outweighs = sizes > (reduce_segments(np.add, sizes, matrix.starts, 0) // 2)[matrix.rows]
     columns, first = np.unique(matrix.columns[outweighs], return_index=True)
     return matrix.rows[outweighs][first] if len(columns) == matrix.width else None

@@ -29,7 +29,7 @@ class Reduction:
     """The `pivots` are columns that are independent modulo the prime, and so over ℚ."""
 
     def __init__(self, matrix: Matrix, prime: int) -> None:
-        self.matrix = Matrix(matrix.starts, matrix.columns, Vector(matrix.aligned[0]), matrix.width)
+        self.matrix = matrix.integer_rows[0]
         self.prime, self._found = prime, Elimination(self.matrix, prime)
         self.pivots, self._free = self._found.pivots, self._found.free
 

@@ -9,7 +9,8 @@ from flint import fmpq
 
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.ranks.elimination import Echelon
-from exactirl.algebra.ranks.kernels import Row, compressed
+from exactirl.algebra.ranks.kernels import compressed
+from exactirl.algebra.ranks.pivoting import Row
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.vectors import Indices
 
@@ -50,7 +51,7 @@ class Equations:
         self.matrix, self.relations = given, Matrix.zeros(0, given.height)
         self.divisors: list[Scalar] = []
         # Equations that share no unknown are independent, unless one is 0.
-        self._apart = given.entries.rational and len(np.unique(given.columns)) == len(given.columns)
+        self._apart = given.entries.rational and bool(np.diff(np.sort(given.columns)).all())
         if not (self._apart and np.diff(given.starts).all()):
             self._apart, (self._echelon, self.divisors, relations) = False, _reduced(given)
             self.kept = np.delete(self.kept, list(relations))

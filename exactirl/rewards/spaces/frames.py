@@ -6,11 +6,13 @@ A reward u(c) + v(t) + exceptions is a row over C·S + C + S columns: the except
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
 
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.ranks.kernels import beside, one_row
+from exactirl.algebra.ranks.kernels import beside, compressed, one_row
 from exactirl.algebra.ranks.subspaces import dots
 from exactirl.algebra.solving.systems import System
 from exactirl.algebra.vectors import Indices, Vector
@@ -91,13 +93,17 @@ class Frame:
 
     def read(self, forms: Matrix, rewards: Matrix) -> Matrix:
         """Return the value of each form (by row) at each reward (by column)."""
-        return dots(self._on_terms(forms), rewards)
-
-    def _on_terms(self, forms: Matrix) -> Matrix:
+        used, [terms] = compressed(rewards)
+        # Each form's own denominator is put back at the end, so that sums within a form are of integers.
+        (tops, local), parts = forms.aligned, []
+        entries = Vector(tops, forms.entries.bottom, None, forms.entries.rational)
         choices, arrivals = np.divmod(forms.columns, self.states)
-        columns = [forms.columns, self.triples + choices, self.triples + self.layout.size + arrivals]
-        entries, shape = Vector.joined([forms.entries] * 3), (forms.height, self.width)
-        return Matrix.at(np.tile(forms.rows, 3), np.concatenate(columns), entries, shape)
+        for term in (forms.columns, self.triples + choices, self.triples + self.layout.size + arrivals):
+            places, shape = used.searchsorted(term), (forms.height, len(used))
+            if len(found := np.flatnonzero(np.append(used, -1)[places] == term)):
+                parts.append(Matrix.at(forms.rows[found], places[found], entries[found], shape) @ terms.T)
+        values = reduce(add, parts) if parts else Matrix.zeros(forms.height, rewards.height)
+        return values if local is None else values * Vector(np.ones_like(local), 1, local)
 
     def _exceptions(self, rewards: Matrix) -> Indices:
         return np.unique(rewards.columns[rewards.columns < self.triples])

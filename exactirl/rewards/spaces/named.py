@@ -14,7 +14,8 @@ from exactirl.errors import UnknownName
 from exactirl.mdp.model import Model, RewardLike
 from exactirl.mdp.reward import Reward
 from exactirl.rewards.spaces.frames import Frame
-from exactirl.rewards.spaces.subspaces import Origin, Subspace, distinct
+from exactirl.rewards.spaces.labels import distinct
+from exactirl.rewards.spaces.subspaces import Subspace
 
 
 def _independent(model: Model, name: str, rows: Matrix, names: Sequence[str]) -> Subspace:
@@ -185,20 +186,3 @@ def span(model: Model, features: Iterable[RewardLike] | Mapping[str, RewardLike]
     """Return the span of some rewards, given in a list or by label."""
     frame, rewards = Frame(model.layout), labelled(model, features)
     return Subspace.spanning(frame, "features", frame.rows(rewards.values()), list(rewards))
-
-
-def solutions(
-    frame: Frame, name: str, forms: Matrix, lifts: Matrix, relations: Matrix, names: Sequence[str]
-) -> Subspace:
-    """Return the rewards R for which some y makes `relations`·(`forms`·R, y) vanish.
-
-    Row k of `lifts` is a reward at which form k is 1 and the others are 0. The relations must leave y no
-    freedom once R is given. `names` are those of the forms, and then of the entries of y.
-    """
-    kernel = Kernel(relations)
-
-    def find() -> Matrix:
-        return kernel.basis.T.take(np.arange(forms.height)).T @ lifts
-
-    free = distinct([names[k] for k in kernel.free.tolist()])
-    return Subspace(frame, name, Equations(forms), free, find, Origin("kernel", kernel))

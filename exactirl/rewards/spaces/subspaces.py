@@ -7,36 +7,33 @@ intersections and membership are worked out modulo B, where only the generators 
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, islice
 from random import Random
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from flint import fmpq
 
 from exactirl.algebra.matrices import SMALL, Matrix
-from exactirl.algebra.ranks.kernels import Kernel, Tall, one_row
+from exactirl.algebra.ranks.kernels import Kernel, between, one_row
 from exactirl.algebra.ranks.subspaces import Equations
+from exactirl.algebra.ranks.tall import Relations, Tall
 from exactirl.algebra.scalars import Number, Scalar, public
 from exactirl.algebra.solving.systems import System
 from exactirl.algebra.symbolic.functions import assume_nonzero, recording
-from exactirl.algebra.vectors import Vector, objects
+from exactirl.algebra.vectors import Indices, Vector, objects
 from exactirl.derivations.document import Document
 from exactirl.derivations.result import Displayed
-from exactirl.errors import InputError, UnknownName
+from exactirl.errors import InputError
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.reading.numbers import read_scalar
 from exactirl.mdp.reward import Reward
 from exactirl.rewards.spaces.frames import Frame
+from exactirl.rewards.spaces.labels import Label, Labelled, distinct
 
 if TYPE_CHECKING:
     from exactirl.derivations.derivation import Derivation
-
-Label: TypeAlias = str | tuple[str, str, str]
-"""A generator's name, or the triple at which a basis vector of the block is 1."""
-
-Entry = TypeVar("Entry")
 
 
 class Origin(NamedTuple):
@@ -79,6 +76,23 @@ class Subspace(Displayed):
         return Subspace(
             frame, name, equations, kept, lambda: rows.take(kernel.pivots), Origin("span", kernel)
         )
+
+    @staticmethod
+    def satisfying(
+        frame: Frame, forms: Matrix, terms: Indices, relations: Matrix, name_of: Callable[[int], str]
+    ) -> "Subspace":
+        """Return the rewards R for which some y makes `relations`·(`forms`·R, y) vanish.
+
+        Form k is 1, and the others are 0, at the reward that has just the frame's column `terms[k]`. The
+        relations must leave y no freedom once R is given. `name_of` names their columns.
+        """
+        kernel = Relations(relations, forms.height)
+
+        def find() -> Matrix:
+            return between(kernel.basis, 0, forms.height).relabelled(terms, frame.width)
+
+        names = distinct(list(map(name_of, kernel.free.tolist())))
+        return Subspace(frame, "kernel", Equations(forms), names, cache(find), Origin("kernel", kernel))
 
     @property
     def layout(self) -> Layout:
@@ -144,14 +158,14 @@ class Subspace(Displayed):
         elif mine and theirs:
             # The sum of two blocks satisfies the equations that follow from each.
             both = Equations(Matrix.stacked([mine.matrix, theirs.matrix]))
-            shared = Equations(both.relations.T.take(np.arange(mine.matrix.height)).T @ mine.matrix)
+            shared = Equations(between(both.relations, 0, mine.matrix.height) @ mine.matrix)
         rows = Matrix.stacked([self.generators, other.generators])
         names = distinct([*self.names, *other.names])
         total = Subspace.spanning(self.frame, f"{self.name} + {other.name}", rows, names, shared)
         assert total.origin is not None
         origin = Origin("sum", total.origin.kernel, (self, other))
         return (
-            replace(total, origin=origin, assumed=tuple(both.divisors) if both else ()),
+            replace(total, origin=origin, assumed=tuple(both.divisors if both else ())),
             origin.kernel,
             both,
         )
@@ -161,7 +175,7 @@ class Subspace(Displayed):
         if not (self.equations and other.equations):
             return False
         mine, theirs = self.equations.matrix, other.equations.matrix
-        return mine.entries.rational and theirs.entries.rational and mine == theirs
+        return mine.entries.rational and theirs.entries.rational and (mine is theirs or mine == theirs)
 
     def __and__(self, other: "Subspace") -> "Subspace":
         self.layout.require_same(other.layout, "one subspace")
@@ -174,11 +188,10 @@ class Subspace(Displayed):
         def find() -> Matrix:
             # A relation says that G₁x + G₂y lies in B₁ + B₂. Its part in B₁, taken from G₁x, leaves a
             # reward in both subspaces.
-            weights, count = kernel.basis.T, len(self.names)
-            first = weights.take(np.arange(count)).T @ self.generators
+            first = between(kernel.basis, 0, len(self.names)) @ self.generators
             if both is None or self.equations is None:
                 return _normalised(first)
-            second = weights.take(np.arange(count, weights.height)).T @ other.generators
+            second = between(kernel.basis, len(self.names)) @ other.generators
             new = np.arange(self.equations.matrix.height, both.matrix.height)
             excess = self.frame.read(both.matrix.take(new), first + second)
             return first - self.frame.on_triples(excess.T @ both.inverse.take(new))
@@ -210,15 +223,17 @@ class Subspace(Displayed):
             return next(iter(self.basis.values())) in other
         return None if self._specimen in other else False
 
+    @property
+    def _relations(self) -> Relations | None:
+        """What the forms of the block's equations satisfy on the subspace, if that is how it was given."""
+        return self.origin.kernel if self.origin and isinstance(self.origin.kernel, Relations) else None
+
     def _solves(self, other: "Subspace") -> bool:
         """Tell whether both are kernels in the same unknowns, and these solutions are the other's too."""
-        mine, theirs = self.origin, other.origin
-        if not (mine and theirs and mine.operation == theirs.operation == "kernel"):
+        mine, theirs = self._relations, other._relations
+        if not (mine and theirs and mine.matrix.width == theirs.matrix.width):
             return False
-        relations = theirs.kernel.matrix
-        if relations.width != mine.kernel.matrix.width:
-            return False
-        return relations == mine.kernel.matrix or not len((relations @ mine.kernel.basis.T).columns)
+        return mine.matrix == theirs.matrix or not len((theirs.matrix @ mine.basis.T).columns)
 
     @cached_property
     def _specimen(self) -> Reward:
@@ -228,12 +243,13 @@ class Subspace(Displayed):
         return self.dimension < other.dimension and self <= other
 
     def __eq__(self, other: object) -> bool:
-        comparable = isinstance(other, Subspace) and self.layout == other.layout
-        return (
-            comparable and isinstance(other, Subspace) and self.dimension == other.dimension and self <= other
-        )
+        if not (isinstance(other, Subspace) and self.layout == other.layout):
+            return False
+        return self.dimension == other.dimension and self <= other
 
     def __contains__(self, reward: Reward) -> bool:
+        if self.equations and (relations := self._relations):
+            return relations.admit(_column(self.frame.read(self.equations.matrix, self._row(reward))))
         tall, [target] = self._problems(reward)
         return tall.solvable(target)
 
@@ -348,48 +364,6 @@ class Subspace(Displayed):
         from exactirl.rewards.spaces.views import explain_subspace
 
         return explain_subspace(self)
-
-
-class Labelled(Mapping[Label, Entry], Generic[Entry]):
-    """One entry for each basis vector of a subspace: first the generators, then the block."""
-
-    def __init__(
-        self, space: Subspace, of_generator: Callable[[int], Entry], of_triple: Callable[[int], Entry]
-    ) -> None:
-        self._space, self._of_generator, self._of_triple = space, of_generator, of_triple
-        self._numbers = {name: k for k, name in enumerate(space.names)}
-
-    def __len__(self) -> int:
-        return self._space.dimension
-
-    def __iter__(self) -> Iterator[Label]:
-        space = self._space
-        yield from space.names
-        if (equations := space.equations) is not None:
-            yield from (space.frame.label(k) for k in range(space.frame.triples) if not equations.is_pivot(k))
-
-    def __getitem__(self, label: Label) -> Entry:
-        space = self._space
-        if isinstance(label, str) and label in self._numbers:
-            return self._of_generator(self._numbers[label])
-        triple = space.frame.triple(*label) if isinstance(label, tuple) and len(label) == 3 else None
-        if triple is None or space.equations is None or space.equations.is_pivot(triple):
-            raise UnknownName("basis vector", label, space.names)
-        return self._of_triple(triple)
-
-    def __repr__(self) -> str:
-        shown = ", ".join(f"{label!r}: {entry!r}" for label, entry in islice(self.items(), 12))
-        return "{" + shown + (", …}" if len(self) > 12 else "}")
-
-
-def distinct(names: Sequence[str]) -> list[str]:
-    """Add primes to the names that repeat an earlier one."""
-    seen: dict[str, None] = {}
-    for name in names:
-        while name in seen:
-            name += "′"
-        seen[name] = None
-    return list(seen)
 
 
 def _normalised(rows: Matrix) -> Matrix:
