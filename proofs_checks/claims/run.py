@@ -11,6 +11,7 @@ from flint import fmpq_mat, fmpz_mat
 from exactirl.algebra.scalars import public
 from exactirl.errors import CheckFailed, LimitError, Undecided
 from proofs_checks.claims.claim import CONSEQUENCE, INSTANCES, Claim, Evidence
+from proofs_checks.claims.tools.packed import Named, Packed
 
 T = TypeVar("T")
 
@@ -177,7 +178,7 @@ def _shown(text: str, values: Mapping[str, Any]) -> Shown:
 
 def _plain(value: Any) -> Any:
     """Copy a value with users' numbers in it. FLINT's own types neither pickle nor compare with them."""
-    if isinstance(value, bool | str) or value is None:
+    if isinstance(value, bool | str | Named) or value is None:
         return value
     if isinstance(value, fmpq_mat | fmpz_mat):
         return _plain(value.tolist())
@@ -185,6 +186,6 @@ def _plain(value: Any) -> Any:
         return {key if isinstance(key, str) else str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, set | frozenset):
         return sorted(map(_plain, value), key=str)
-    if isinstance(value, list | tuple | range):
+    if isinstance(value, list | tuple | range | Packed):
         return list(map(_plain, value))
     return public(value)

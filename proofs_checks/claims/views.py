@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
+from exactirl.algebra.lowest_terms import written
 from exactirl.algebra.numbers.reals import Real
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Block, Bullets, Paragraph, Part, Table, row_limit
@@ -12,6 +13,7 @@ from exactirl.derivations.numerals import exact, is_sympy
 from exactirl.derivations.terms import matrix, num
 from proofs_checks.claims.claim import CONSEQUENCE, EXHAUSTIVE, INSTANCES, SYMBOLIC, WITNESS, Claim
 from proofs_checks.claims.run import Finding, Shown, Verdict
+from proofs_checks.claims.tools.packed import Named
 
 STRENGTH = {
     SYMBOLIC: "true for all values of the symbols, at the sizes checked",
@@ -70,7 +72,7 @@ def _blocks(values: Mapping[str, Any]) -> Iterator[Block]:
     tables: dict[tuple[str, ...], dict[str, Any]] = {}
     listed = []
     for name, value in values.items():
-        if isinstance(value, dict) and value:
+        if isinstance(value, Mapping) and value:
             tables.setdefault(tuple(value), {})[name] = value
         else:
             listed.append((name, " = ", value if _is_number(value) else _part(value)))
@@ -84,7 +86,7 @@ def _blocks(values: Mapping[str, Any]) -> Iterator[Block]:
 def _part(value: Any) -> Part:
     if _is_number(value):
         return num(value)
-    if isinstance(value, dict):
+    if isinstance(value, Mapping):
         return _joined("{}", ((key, ": ", _part(item)) for key, item in value.items()), len(value))
     if isinstance(value, list):
         return matrix(value) if _is_small_matrix(value) else _joined("()", map(_part, value), len(value))
@@ -140,6 +142,8 @@ def _shown_json(shown: Shown) -> dict[str, Any]:
 
 
 def _json(value: Any) -> Any:
+    if isinstance(value, Named):
+        return dict(zip(value.names, written(value.vector, exact), strict=True))
     if isinstance(value, dict):
         return {key: _json(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -14,10 +14,19 @@ from scipy.optimize import linprog
 
 from exactirl.mdp.examples import example
 from exactirl.mdp.reading.structure import model_from_data
-from proofs_checks.claims.tools import deviations, soft, tabular
-from proofs_checks.claims.tools.deviations import Deviations
+from proofs_checks.claims.tools import soft, tabular
+from proofs_checks.claims.tools.deviations import Deviations, Sample
 from proofs_checks.claims.tools.lassos import random_lasso, trajectory_returns
-from proofs_checks.claims.tools.linear import coordinates, kernel, products, rank, same_span
+from proofs_checks.claims.tools.linear import (
+    coordinates,
+    kernel,
+    plus,
+    products,
+    rank,
+    same_span,
+    times,
+    unit,
+)
 from proofs_checks.claims.tools.supply import Case, random_mdp, random_policy, random_potential, small_numbers
 from proofs_checks.claims.tools.symbols import Generic
 from proofs_checks.claims.tools.vertices import worst_regret
@@ -77,16 +86,27 @@ def test_regret_is_the_optimum_of_the_linear_program(points):
 def test_the_methods_for_large_models_agree_with_the_dense_ones(monkeypatch):
     def answers():
         case = Case(example("frozenlake"))
-        policy, survey = random_policy(Random(0), case.mdp), case.survey
-        values = case.mdp.values(policy, case.means["goal"])
-        orders = [survey.same_order(*pair) for pair in permutations(case.means.values(), 2)]
-        found = values, case.mdp.advantages(case.means["goal"], values), case.mdp.occupancy(policy), orders
-        return survey.complete, found
+        policy, mean = random_policy(Random(0), case.mdp), case.means["goal"]
+        values = case.mdp.values(policy, mean)
+        rows = values, case.mdp.advantages(mean, values), case.mdp.q(mean, values), case.mdp.occupancy(policy)
+        return list(map(list, rows)), case.mdp.returns(policy, mean), case.survey.range(mean)
 
-    complete, dense = answers()
+    dense = answers()
     monkeypatch.setattr(tabular, "SMALL", 0)
-    monkeypatch.setattr(deviations, "MAX_STATES", 0)
-    assert complete and answers() == (False, dense)
+    assert answers() == dense
+
+
+@pytest.mark.parametrize("discount", ["1/2", "9999/10000"])
+def test_enclosed_advantages_give_the_slopes_that_every_deviation_shows(discount):
+    case = Case(example("gridworld", size=7, discount=discount))
+    mdp, mean, zero = case.mdp, case.means["terrain"], [fmpq(0)] * len(case.choices)
+    shaped = [mdp.advantages(r, random_potential(Random(0), mdp)) for r in (mean, zero)]
+    nudged = [plus(mean, unit(len(mean), 5), fmpq(1, 10**k)) for k in (1, 14, 30, 200)]
+    means = [mean, *shaped, *nudged, zero, times(fmpq(-3, 7), mean), times(fmpq(3**200, 2**317), mean)]
+    listed, sample = Deviations(mdp), Sample(mdp)
+    assert mdp.large and list(map(sample.trivial, means)) == list(map(listed.trivial, means))
+    for pair in (pair for other in means for pair in permutations([mean, other])):
+        assert sample.slope(*pair) == listed.slope(*pair)
 
 
 @pytest.mark.parametrize("seed", range(10))

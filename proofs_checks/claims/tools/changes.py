@@ -11,7 +11,7 @@ from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.vectors import Vector
 from exactirl.errors import CheckFailed
 from exactirl.mdp.reward import Reward
-from proofs_checks.claims.tools.linear import coordinates, unit
+from proofs_checks.claims.tools.linear import coordinates, minus, signs, unit
 from proofs_checks.claims.tools.supply import FEW_TRIPLES, Case
 from proofs_checks.claims.tools.tabular import MDP
 
@@ -29,8 +29,8 @@ def visits_apart(mdp: MDP) -> list[int]:
     """Return the live states that the two sides of the fork visit unequally, playing uniformly elsewhere."""
     if (choices := fork(mdp)) is None:
         return []
-    one, other = (mdp.visits(mdp.deviating(mdp.uniform, choice)) for choice in choices)
-    return [state for state in mdp.live if one[state] != other[state]]
+    gaps = signs(minus(*(mdp.visits(mdp.deviating(mdp.uniform, choice)) for choice in choices)))
+    return [state for state in mdp.live if gaps[state]]
 
 
 def with_other_tau(random: Random, case: Case, share: fmpq, everywhere: bool = False) -> Case:

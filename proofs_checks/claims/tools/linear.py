@@ -1,32 +1,45 @@
 """Spans, kernels and solves on plain lists of scalars, over ℚ or any of the larger fields."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
-from typing import TypeAlias
+from itertools import chain, islice
+from typing import Any, TypeAlias
 
+import numpy as np
 from flint import fmpq, fmpq_mat, nmod_mat
 
 from exactirl.algebra.ranks.elimination import Echelon
-from exactirl.algebra.scalars import RATIONAL_TYPES, Scalar
+from exactirl.algebra.scalars import RATIONAL_TYPES, Scalar, sign
 from exactirl.algebra.solving.resolvent import solve_symbolic
+from proofs_checks.claims.tools.packed import Packed, any_packed, vector_of
 from proofs_checks.claims.tools.quadratic import dot
 
-Row: TypeAlias = list[Scalar]
+Row: TypeAlias = Any
+"""A list of scalars; or, if it comes from a solve on a large model, a `Packed` one."""
 
 _PRIME = 2**61 - 1
 
 
 def plus(x: Row, y: Row, factor: Scalar = 1) -> Row:
     """Return x + factor·y."""
+    if any_packed(x, y):
+        return Packed(vector_of(x) + vector_of(y) * factor)
     return [a + factor * b for a, b in zip(x, y, strict=True)]
 
 
 def minus(x: Row, y: Row) -> Row:
-    return [a - b for a, b in zip(x, y, strict=True)]
+    return plus(x, y, -1) if any_packed(x, y) else [a - b for a, b in zip(x, y, strict=True)]
 
 
 def times(factor: Scalar, x: Row) -> Row:
-    return [factor * a for a in x]
+    return Packed(x.vector * factor) if any_packed(x) else [factor * a for a in x]
+
+
+def picked(x: Row, places: list[int]) -> Row:
+    return Packed(x.vector[np.array(places)]) if any_packed(x) else [x[place] for place in places]
+
+
+def signs(x: Row) -> list[int]:
+    return x.vector.signs().tolist() if any_packed(x) else list(map(sign, x))
 
 
 def unit(size: int, place: int) -> Row:
@@ -130,7 +143,9 @@ def coordinates(vectors: Sequence[Row], target: Row) -> Row | None:
 def ratio(first: Row, second: Row) -> Scalar | None:
     """Return the c with second = c·first: 1 if both are 0, and None if there is none."""
     factor = next((fmpq(1) * b / a for a, b in zip(first, second, strict=True) if a), fmpq(1))
-    return factor if all(factor * a == b for a, b in zip(first, second, strict=True)) else None
+    # One entry that does not fit is mostly found at once, and spares a product with a long factor.
+    fits = all(factor * a == b for a, b in islice(zip(first, second, strict=True), 8))
+    return factor if fits and times(factor, first) == second else None
 
 
 def projector(onto: Sequence[Row], tests: Sequence[Row]) -> Callable[[Row], Row]:

@@ -10,7 +10,6 @@ from flint import fmpq, fmpq_mat
 from exactirl import progress
 from exactirl.algebra.numbers.reals import Real
 from exactirl.algebra.scalars import Number
-from exactirl.algebra.vectors import Vector
 from exactirl.errors import CheckFailed
 from exactirl.mdp.reward import Reward
 from exactirl.rewards.distances.distance import distance
@@ -19,6 +18,7 @@ from exactirl.rewards.distances.metrics import Metric
 from exactirl.rewards.regret.constants import regret_constants
 from exactirl.rewards.regret.worst_case import regret
 from proofs_checks.claims.tools.linear import Row, minus, plus, products
+from proofs_checks.claims.tools.packed import vector_of
 from proofs_checks.claims.tools.quadratic import positive_semidefinite
 from proofs_checks.claims.tools.supply import MAX_TRIPLES, Case
 from proofs_checks.claims.tools.vertices import Policies, Vertices
@@ -50,8 +50,8 @@ def measurer(case: Case, metric: str) -> Callable[[str, str], Any]:
 
 def between(case: Case, first: Row, second: Row, metric: str = "starc") -> Any:
     """Return the engine's distance between two mean rewards, as an `fmpq` or a `Real`."""
-    one, other = (Reward.of(case.mdp.layout, Vector.of(mean)) for mean in (first, second))
-    return unwrapped(distance(case.engine, one, other, metric).value)
+    one, other = (Reward.of(case.mdp.layout, vector_of(mean)) for mean in (first, second))
+    return unwrapped(distance(case.mdp.engine, one, other, metric).value)
 
 
 def regrets(case: Case) -> dict[tuple[str, str], fmpq]:

@@ -11,11 +11,12 @@ from flint import fmpq
 from exactirl.algebra.numbers.enclosures import PATIENCE, Near
 from exactirl.algebra.numbers.logarithms import LogSum, log
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.vectors import Vector
 from exactirl.errors import CheckFailed, Undecided
 from exactirl.mdp.behaviour.boltzmann import log_softmax
 from exactirl.mdp.behaviour.entropy import SoftValues
-from proofs_checks.claims.tools.linear import Row, minus, plus, times
+from proofs_checks.claims.tools.advantages import Advantages
+from proofs_checks.claims.tools.linear import Row, minus, picked, plus
+from proofs_checks.claims.tools.packed import Packed, any_packed, vector_of
 from proofs_checks.claims.tools.supply import Case
 from proofs_checks.claims.tools.tabular import MDP
 
@@ -57,6 +58,8 @@ class Soft(NamedTuple):
 
     def values(self, mdp: MDP, q: Row) -> Row:
         """Return max Q, or α·log Σ exp(Q/α), in each state."""
+        if any_packed(q) and not self.entropy:
+            return Packed(q.vector.maxima(mdp.layout.offsets))
         return [self._value(q[own.start : own.stop]) if own else fmpq(0) for own in mdp.choices]
 
     def reward(self, mdp: MDP, q: Row) -> Row:
@@ -65,10 +68,10 @@ class Soft(NamedTuple):
 
     def logarithms(self, case: Case, mean: Row) -> Near:
         """Enclose log π for a rational reward."""
-        process = case.engine.process
+        process = case.mdp.engine.process
         if self.entropy:
-            return SoftValues(process, Vector.of(mean), self.temperature).logarithms
-        return log_softmax(process.starts, Vector.of(times(1 / self.temperature, optimal_q(case, mean))))
+            return SoftValues(process, vector_of(mean), self.temperature).logarithms
+        return log_softmax(process.starts, vector_of(optimal_q(case, mean)) / self.temperature)
 
 
 BOLTZMANN, MCE = Soft(False, fmpq(1, 3)), Soft(True, fmpq(1, 2))
@@ -84,7 +87,7 @@ def optimal_advantages(case: Case, mean: Row) -> Row:
 
 def log_odds(mdp: MDP, logits: Row) -> Row:
     """Return log π(a) − log π(first action) for a softmax. Policies are equal just if these are."""
-    return [x - logits[mdp.choices[state].start] for x, state in zip(logits, mdp.owner, strict=True)]
+    return minus(logits, picked(logits, [mdp.choices[state].start for state in mdp.owner]))
 
 
 def gap(first: Near, second: Near, bits: int = BITS) -> fmpq:
@@ -118,5 +121,5 @@ def same_equation(mdp: MDP, first: Row, second: Row) -> bool:
     The means are in units of α. Then r + γE[V(s′)] − V(s), which at the solution is log π, is the same for
     both. Only one W can do for the last actions, and it is tried on all.
     """
-    shift = mdp.values(mdp.last, minus(second, first))
-    return mdp.advantages(second, shift) == first
+    change, last = minus(second, first), Advantages(mdp, mdp.last)
+    return last.vanish(change) and mdp.advantages(second, last.values(change)) == first

@@ -16,7 +16,8 @@ from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.symbolic.parametric import specialise
 from proofs_checks.claims.run import Run
-from proofs_checks.claims.tools.deviations import Deviations, survey
+from proofs_checks.claims.tools.advantages import Advantages
+from proofs_checks.claims.tools.deviations import Unlisted, survey
 from proofs_checks.claims.tools.linear import Row, minus, plus, times
 from proofs_checks.claims.tools.tabular import MDP
 from proofs_checks.claims.tools.vertices import Vertices
@@ -51,6 +52,13 @@ def distribution(random: Random, size: int, positive: bool = False) -> Row:
 
 def random_policy(random: Random, mdp: MDP, positive: bool = False) -> Row:
     return [p for state in mdp.live for p in distribution(random, len(mdp.choices[state]), positive)]
+
+
+def cheap_policy(random: Random, mdp: MDP, positive: bool = False) -> Row:
+    """Draw a policy; in a large model a deterministic one, whose values are several times shorter."""
+    if mdp.large:
+        return mdp.taking(random.choice(own) for own in mdp.choices if own)
+    return random_policy(random, mdp, positive)
 
 
 def random_potential(random: Random, mdp: MDP) -> Row:
@@ -127,7 +135,7 @@ class Case:
         return Vertices(self.mdp)
 
     @cached_property
-    def survey(self) -> Vertices | Deviations:
+    def survey(self) -> Vertices | Unlisted:
         return survey(self.mdp)
 
     @cached_property
@@ -140,9 +148,9 @@ class Case:
         return list(self.model.expected(reward)[np.array(self.choices, dtype=np.int64)])
 
     @cached_property
-    def engine(self) -> Model:
-        """`mdp` as the engine's model."""
-        return self.mdp.model({})
+    def levelling(self) -> Advantages:
+        """Shapes a mean so that it is 0 at every state's first action. Just one shaping does."""
+        return Advantages(self.mdp, self.mdp.first)
 
     @cached_property
     def rewards(self) -> dict[str, Row]:

@@ -5,7 +5,7 @@ choice, then by s′; its *mean* r and a *policy* are lists over the choices; va
 over the states. A terminal state has no choices, and its value and potential are 0.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, product
@@ -22,8 +22,23 @@ from exactirl.algebra.vectors import Vector
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward
-from proofs_checks.claims.tools.linear import Row, minus, plus, solve, transposed, unit, units, within
+from proofs_checks.claims.tools.linear import Row, minus, picked, plus, solve, transposed, unit, units, within
+from proofs_checks.claims.tools.packed import Named, Packed, any_packed, vector_of
 from proofs_checks.claims.tools.quadratic import dot
+
+
+class Memory:
+    """A function of rows that keeps its answers. Rows are compared, as hashing fractions is slow."""
+
+    def __init__(self, function: Callable[[Row], Any]) -> None:
+        self._function, self._known = function, list[tuple[Row, Any]]()
+
+    def __call__(self, row: Row) -> Any:
+        for known, answer in self._known:
+            if known is row or known == row:
+                return answer
+        self._known.append((row, answer := self._function(row)))
+        return answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +67,14 @@ class MDP:
     def size(self) -> int:
         """The number of states."""
         return len(self.layout.states)
+
+    @property
+    def large(self) -> bool:
+        """Whether solves are sparse, and give `Packed` rows."""
+        return self.size > SMALL
+
+    def row(self, vector: Vector) -> Row:
+        return Packed(vector) if self.large else list(vector)
 
     @property
     def triples(self) -> int:
@@ -145,7 +168,17 @@ class MDP:
 
     def onward(self, values: Row) -> Row:
         """Return E[V(s′)] after each choice."""
+        if any_packed(values):
+            return Packed(self._moves @ values.vector)
         return [dot(row.values(), (values[t] for t in row)) for row in self.tau]
+
+    def here(self, values: Row) -> Row:
+        """Return V(s) at each choice."""
+        return picked(values, self.owner)
+
+    def at_start(self, values: Row) -> Scalar:
+        """Return the mean under μ₀."""
+        return Vector.of(self.initial) @ values.vector if any_packed(values) else dot(self.initial, values)
 
     def shaping(self, potential: Row) -> Row:
         """Return the reward γΦ(s′) − Φ(s) of Definition 22."""
@@ -187,22 +220,33 @@ class MDP:
 
     def averaged(self, policy: Row, by_choice: Row) -> Row:
         """Average over each state's choices under a policy."""
+        if any_packed(by_choice):
+            return Packed((vector_of(policy) * by_choice.vector).sums(self.layout.offsets))
         return [dot(policy[own.start : own.stop], by_choice[own.start : own.stop]) for own in self.choices]
+
+    @cached_property
+    def _moves(self) -> Matrix:
+        return Matrix.of(self.tau, self.size)
 
     @cached_property
     def steps(self) -> Matrix:
         """The sparse matrix that takes V to γE[V(s′)] − V(s), for a model too large for dense work."""
-        return Matrix.of(self.tau, self.size) * self.gamma - Matrix.selecting(self.layout.state_of, self.size)
+        return self._moves * self.gamma - Matrix.selecting(self.layout.state_of, self.size)
 
-    def sparse_system(self, policy: Row) -> System:
+    @cached_property
+    def sparse_system(self) -> Callable[[Row], System]:
+        """Gives I − γP for a policy. Its factors serve every reward."""
+        return Memory(self._sparse_system)
+
+    def _sparse_system(self, policy: Row) -> System:
         shape, ends = (self.size, len(policy)), Vector.integers(self.layout.position < 0)
         mixing = Matrix.at(self.layout.state_of, np.arange(len(policy)), Vector.of(policy), shape)
         return System(Matrix.selecting(np.arange(self.size), self.size) * ends - mixing @ self.steps)
 
     def values(self, policy: Row, mean: Row) -> Row:
         paid = self.averaged(policy, mean)
-        if self.size > SMALL:
-            return list(self.sparse_system(policy).solve(Vector.of(paid)))
+        if self.large:
+            return Packed(self.sparse_system(policy).solve(vector_of(paid)))
         return solve(self.system(policy), paid)
 
     def q(self, mean: Row, values: Row) -> Row:
@@ -210,35 +254,37 @@ class MDP:
 
     def advantages(self, mean: Row, values: Row) -> Row:
         """Return r + γE[V(s′)] − V(s), which is also the mean after shaping by V."""
-        if self.size > SMALL:
-            return list(Vector.of(mean) + self.steps @ Vector.of(values))
-        return minus(self.q(mean, values), [values[state] for state in self.owner])
+        if any_packed(mean, values):
+            return Packed(vector_of(mean) + self.steps @ vector_of(values))
+        return minus(self.q(mean, values), self.here(values))
 
     def returns(self, policy: Row, mean: Row) -> Scalar:
         """Return J."""
-        return dot(self.initial, self.values(policy, mean))
+        return self.at_start(self.values(policy, mean))
 
     def visits(self, policy: Row) -> Row:
         """Return the discounted number of visits to each state."""
-        if self.size > SMALL:
-            return list(self.sparse_system(policy).T.solve(Vector.of(self.initial)))
+        if self.large:
+            return Packed(self.sparse_system(policy).T.solve(Vector.of(self.initial)))
         return solve(transposed(self.system(policy)), self.initial)
 
     def occupancy(self, policy: Row) -> Row:
         """Return the discounted number of times that each choice is made."""
-        visits = self.visits(policy)
-        return [visits[state] * chance for state, chance in zip(self.owner, policy, strict=True)]
+        visits = self.here(self.visits(policy))
+        if self.large:
+            return Packed(visits.vector * Vector.of(policy))
+        return [count * chance for count, chance in zip(visits, policy, strict=True)]
 
     def spread(self, occupancy: Row) -> Row:
         """Return the paper's η, over the triples."""
         return self.tabulated(lambda choice, t: occupancy[choice] * self.tau[choice].get(t, 0))
 
-    def by_state(self, values: Iterable[Any]) -> dict[str, Any]:
+    def by_state(self, values: Iterable[Any]) -> Mapping[str, Any]:
         """Name the entries, for `Run.show`."""
-        return dict(zip(self.layout.states, values, strict=True))
+        return _named(self.layout.states, values)
 
-    def by_choice(self, values: Iterable[Any]) -> dict[str, Any]:
-        return dict(zip(map(", ".join, self.layout.labels()), values, strict=True))
+    def by_choice(self, values: Iterable[Any]) -> Mapping[str, Any]:
+        return _named(list(map(", ".join, self.layout.labels())), values)
 
     def by_triple(self, values: Iterable[Any]) -> dict[str, Any]:
         names = (f"{s}, {a} → {t}" for s, a in self.layout.labels() for t in self.layout.states)
@@ -264,4 +310,15 @@ class MDP:
             return Reward.of(self.layout, on_triple=Matrix.of(rows, self.size))
 
         named = {name: converted(reward) for name, reward in rewards.items()}
-        return Model(self.layout, Matrix.of(self.tau, self.size), self.gamma, Vector.of(self.initial), named)
+        return Model(self.layout, self._moves, self.gamma, Vector.of(self.initial), named)
+
+    @cached_property
+    def engine(self) -> Model:
+        """The engine's model with no rewards."""
+        return self.model({})
+
+
+def _named(names: Sequence[str], values: Iterable[Any]) -> Mapping[str, Any]:
+    return (
+        Named(names, values.vector) if isinstance(values, Packed) else dict(zip(names, values, strict=True))
+    )

@@ -12,7 +12,8 @@ from flint import fmpq, fmpq_mat
 
 from exactirl.algebra.scalars import Scalar
 from exactirl.errors import LimitError
-from proofs_checks.claims.tools.linear import Row, basis, is_rational, minus, projector, transposed
+from proofs_checks.claims.tools.linear import Row, basis, is_rational, minus, projector, ratio, transposed
+from proofs_checks.claims.tools.packed import vector_of
 from proofs_checks.claims.tools.quadratic import dot
 from proofs_checks.claims.tools.tabular import MDP
 
@@ -59,6 +60,9 @@ class Policies:
 
     def returns(self, mean: Row) -> Row:
         """Return J at each policy."""
+        if self.mdp.large:
+            paid = vector_of(mean)
+            return [occupancy.vector @ paid for occupancy in self.occupancies]
         if self._matrix is not None and is_rational([mean]):
             return (self._matrix * fmpq_mat(len(mean), 1, mean)).entries()
         return [dot(occupancy, mean) for occupancy in self.occupancies]
@@ -67,6 +71,14 @@ class Policies:
         """Return how much more each policy earns than the first."""
         returns = self.returns(mean)
         return [value - returns[0] for value in returns]
+
+    def slope(self, first: Row, second: Row) -> Scalar | None:
+        """Return the c with J₂ = c·J₁ + constant: 1 if both are constant, and None if there is none."""
+        return ratio(self.gains(first), self.gains(second))
+
+    def trivial(self, mean: Row) -> bool:
+        """Decide whether all policies have the same J."""
+        return not any(self.gains(mean))
 
     def regret(self, first: Row, second: Row) -> fmpq:
         """Return the greatest J₁(π₁) − J₁(π₂) over the mixtures with J₂(π₂) ≥ J₂(π₁)."""

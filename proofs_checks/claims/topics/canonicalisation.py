@@ -73,7 +73,7 @@ def proposition_39(run: Run) -> None:
 def _short_sighted(mdp: MDP, policy: Row) -> Map:
     def without_future(reward: Row) -> Row:
         values = mdp.values(policy, mean := mdp.mean(reward))
-        return mdp.lifted(minus(mean, [values[state] for state in mdp.owner]))
+        return mdp.lifted(minus(mean, mdp.here(values)))
 
     return without_future
 

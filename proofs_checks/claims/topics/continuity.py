@@ -21,7 +21,7 @@ ONLY_SOFT = (
 
 def _non_trivial(run: Run, case: Case) -> Iterator[tuple[str, Row]]:
     """Yield the first rewards under which some policies differ in J, or else a made one."""
-    found = {name: mean for name, mean in leading(run, case).items() if case.survey.range(mean)}
+    found = {name: mean for name, mean in leading(run, case).items() if not case.survey.trivial(mean)}
     yield from (found or {"first actions": decisive(case.mdp)}).items()
 
 

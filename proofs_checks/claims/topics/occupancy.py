@@ -4,13 +4,23 @@ from itertools import combinations, permutations
 
 from flint import fmpq
 
+from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import Scalar
 from proofs_checks.claims import CONSEQUENCE, INSTANCES, SYMBOLIC, Claim, Run
 from proofs_checks.claims.tools.deviations import Deviations
-from proofs_checks.claims.tools.linear import Row, minus, plus, rank, solve, times, transposed, unit
+from proofs_checks.claims.tools.linear import Row, minus, picked, plus, rank, solve, times, transposed, unit
+from proofs_checks.claims.tools.packed import vector_of
 from proofs_checks.claims.tools.quadratic import dot
 from proofs_checks.claims.tools.settings import settings
-from proofs_checks.claims.tools.supply import MAX_RANKED, Case, cases, fixed_case, named, random_policy
+from proofs_checks.claims.tools.supply import (
+    MAX_RANKED,
+    Case,
+    cases,
+    cheap_policy,
+    fixed_case,
+    named,
+    random_policy,
+)
 from proofs_checks.claims.tools.tabular import MDP
 from proofs_checks.claims.tools.vertices import Policies, Vertices
 
@@ -18,7 +28,7 @@ DIMENSION = "with uneven actions or terminal states, |S|(|A| − 1) is read as �
 
 
 def by_state_sums(mdp: MDP, by_choice: Row) -> Row:
-    return [sum(by_choice[own.start : own.stop], fmpq(0)) for own in mdp.choices]
+    return mdp.averaged([1] * len(by_choice), by_choice)
 
 
 def policy_of(mdp: MDP, occupancy: Row) -> Row:
@@ -45,15 +55,15 @@ def flow_equations(mdp: MDP) -> list[dict[int, Scalar]]:
 )  # fmt: skip
 def lemma_95(run: Run) -> None:
     for case in cases(run):
-        mdp, start = case.mdp, case.mdp.uniform
+        mdp, start = case.mdp, case.mdp.first if case.mdp.large else case.mdp.uniform
         occupancy, far = mdp.occupancy(start), mdp.last
-        for end, step in (far, 1), (far, fmpq(1, 100)), (random_policy(run.random, mdp), 1):
+        for end, step in (far, 1), (far, fmpq(1, 100)), (cheap_policy(run.random, mdp), 1):
             move = times(step, minus(end, start))
             apart = max(by_state_sums(mdp, list(map(abs, move))))
-            gap = sum(map(abs, minus(mdp.occupancy(plus(start, move)), occupancy)))
+            gap = abs(vector_of(minus(mdp.occupancy(plus(start, move)), occupancy))).sum()
             bound = apart * run.vary(1 / (1 - mdp.gamma) ** 2, 1)
             witness = {"maxₛ‖π(s) − π′(s)‖₁": apart, "‖η − η′‖₁": gap, "bound": bound}
-            run.expect(gap <= bound, case.at("the uniform π and another π′ have near measures"), **witness)
+            run.expect(gap <= bound, case.at("two policies π and π′ have near measures"), **witness)
 
 
 @Claim(
@@ -63,9 +73,14 @@ def lemma_95(run: Run) -> None:
     on_model=True,
 )  # fmt: skip
 def lemma_96(run: Run) -> None:
-    for place, (mdp, policy, _, _) in enumerate(settings(run)):
+    for place, (mdp, policy, _, _) in enumerate(settings(run, positive=True)):
         occupancy = mdp.occupancy(policy)
-        run.expect(policy_of(mdp, occupancy) == policy, "π(a | s) = η(s, a, ·)/η(s, ·, ·)", π=policy)
+        visits = vector_of(mdp.here(by_state_sums(mdp, occupancy)))
+        run.expect(
+            visits.nonzero().all() and visits * vector_of(policy) == vector_of(occupancy),
+            "π(a | s) = η(s, a, ·)/η(s, ·, ·)",
+            π=policy,
+        )
         if not place:
             table = {"π": mdp.by_choice(policy), "η(s, a, ·)": mdp.by_choice(occupancy)}
             run.show("Dividing η by its sum over each state gives π back.", table)
@@ -87,8 +102,8 @@ def lemma_96(run: Run) -> None:
 def lemma_97(run: Run) -> None:
     for mdp, policy, _, _ in settings(run):
         forms, occupancy, live = flow_equations(mdp), mdp.occupancy(policy), mdp.live
-        flows = [dot(forms[s].values(), (occupancy[k] for k in forms[s])) for s in live]
-        run.expect(flows == [mdp.initial[s] for s in live], "η obeys one flow equation for each state")
+        flows = Matrix.of([forms[s] for s in live], len(occupancy)) @ vector_of(occupancy)
+        run.expect(flows == vector_of(picked(mdp.initial, live)), "η obeys one flow equation for each state")
         if mdp.size <= MAX_RANKED:
             independent = rank([[forms[s].get(k, 0) for k in range(len(occupancy))] for s in live])
         else:
@@ -124,7 +139,6 @@ def lemma_98(run: Run) -> None:
     for case in cases(run):
         mdp, wanted = case.mdp, run.vary(case.mdp.freedom, len(case.choices) - 1)
         policies = Deviations(mdp)
-        policies.require_complete()
         policy = random_policy(run.random, mdp, positive=True)
         occupancy, tangents = mdp.occupancy(policy), _derivative(mdp, policy)
         spans = [

@@ -19,10 +19,9 @@ from proofs_checks.claims.tools.fibres import (
     refute_with_one_action,
 )
 from proofs_checks.claims.tools.finite import partners
-from proofs_checks.claims.tools.levelling import preserving_values
-from proofs_checks.claims.tools.linear import Row, ratio, times
+from proofs_checks.claims.tools.linear import Row, minus, ratio, times, unit
+from proofs_checks.claims.tools.preserving import preserving_values
 from proofs_checks.claims.tools.regrets import between, unwrapped
-from proofs_checks.claims.tools.soft import optimal_advantages
 from proofs_checks.claims.tools.supply import Case, meeting, random_mdp, random_potential
 from proofs_checks.claims.tools.symbols import POSITIVE, REAL, Generic, shapes_text
 from proofs_checks.claims.tools.tabular import MDP
@@ -52,9 +51,7 @@ def _realised(run: Run, mdp: MDP, pattern: Pattern) -> Row:
 
 
 def _preserves(run: Run, mdp: MDP, optimal: Pattern, mean: Row) -> bool:
-    """Decide Definition 24: whether some ψ leaves no gap at the optimal actions, and a loss at the others."""
-    gaps = zip(preserving_values(mdp, optimal, mean)[1], optimal, strict=True)
-    return all(gap == 0 if best else run.vary(gap < 0, gap <= 0) for gap, best in gaps)
+    return preserving_values(run, mdp, optimal, mean) is not None
 
 
 @Claim(
@@ -101,7 +98,7 @@ def _same_actions(run: Run, case: Case, show: bool) -> None:
 
 
 class Twins(NamedTuple):
-    """A mean reward, and its A* with one loss doubled. Only the first pair of a run is `shown`."""
+    """A mean reward, and a twin that loses more at one suboptimal choice. A run has one pair `shown`."""
 
     case: Case
     name: str
@@ -134,9 +131,9 @@ def _twins(run: Run) -> Iterator[Twins]:
     hypothesis = "some state has three actions, or two states have two"
     for case in meeting(run, modest_cases(run, 5, 2), lambda case: case.mdp.freedom >= least, hypothesis):
         for name, mean in (case.means | {"first actions": decisive(case.mdp)}).items():
-            twin = optimal_advantages(case, mean)
-            if len(worse := [choice for choice, loss in enumerate(twin) if loss]) >= least:
-                twin[worse[0]] *= 2
+            worse = [choice for choice, best in enumerate(case.survey.optimal_choices(mean)) if not best]
+            if len(worse) >= least:
+                twin = minus(mean, times(max(map(abs, mean)), unit(len(mean), worse[0])))
                 yield Twins(case, name, mean, twin, shown)
                 shown = False
 

@@ -11,18 +11,17 @@ from exactirl.mdp.model import Model
 from exactirl.mdp.symbolic.parametric import substituted
 from exactirl.rewards.equivalence.comparison import compare
 from proofs_checks.claims import INSTANCES, WITNESS, Claim, Run
-from proofs_checks.claims.tools.deviations import Deviations, survey
-from proofs_checks.claims.tools.levelling import levelled, preserving_values, transformation
+from proofs_checks.claims.tools.deviations import Deviations, Sample, survey
 from proofs_checks.claims.tools.linear import (
     combined,
     kernel,
     minus,
     plus,
-    ratio,
     same_span,
     times,
     units,
 )
+from proofs_checks.claims.tools.preserving import preserving_values
 from proofs_checks.claims.tools.quadratic import dot
 from proofs_checks.claims.tools.supply import (
     FEW_TRIPLES,
@@ -59,17 +58,18 @@ def theorem_26(run: Run) -> None:
         if mdp.triples <= FEW_TRIPLES:
             tied = kernel(case.survey.directions, mdp.triples)
             run.expect(same_span(tied, mdp.neutral), "all policies tie just for K", **mdp.described())
-        levels = {name: levelled(mdp, mean) for name, mean in means.items()}
         alike, scales, potentials = {}, {}, {}
         for pair in case.pairs():
             first, second = pair
             by_returns = alike[named(pair)] = case.survey.same_order(means[first], means[second])
-            scale, potential = transformation(levels[first], levels[second]) or (None, [])
+            # The first actions fix Φ for each c, and the others then fix c.
+            scale = case.levelling.ratio(means[first], means[second])
             related = scale is not None and run.vary(scale > 0, scale != 0)
             run.expect(
                 by_returns == related, "the same order just if c > 0 and Φ exist", rewards=pair, c=scale
             )
             if related:
+                potential = case.levelling.values(minus(times(scale, means[first]), means[second]))
                 rebuilt = mdp.advantages(times(scale, means[first]), potential)
                 run.expect(rebuilt == means[second], "c and Φ turn one mean into the other", rewards=pair)
                 potentials[f"Φ for {named(pair)}"] = mdp.by_state(potential)
@@ -98,17 +98,15 @@ def show_returns(run: Run, case: Case) -> None:
     }
     if run.model is None:
         run.show("Take the first of the models.", case.mdp.described())
-    run.show(case.at(f"Compute {policies.method}."), returns)
+    sample = " Here is J itself at two policies." * isinstance(policies, Sample)
+    run.show(case.at(f"Compute {policies.method}.{sample}"), returns)
 
 
 def _slopes_and_scales(case: Case) -> dict[str, tuple[Scalar, Scalar]]:
     """Return for each pair the c of J₂ = c·J₁ + constant and the c of the transformation, or None."""
-    policies, found = Deviations(case.mdp), {}
-    levels = {name: levelled(case.mdp, mean) for name, mean in case.means.items()}
-    for first, second in case.pairs():
-        slope = ratio(policies.gains(case.means[first]), policies.gains(case.means[second]))
-        found[named((first, second))] = slope, ratio(levels[first].mean, levels[second].mean)
-    return found
+    policies = Deviations(case.mdp)
+    means = {named(pair): [case.means[name] for name in pair] for pair in case.pairs()}
+    return {pair: (policies.slope(*both), case.levelling.ratio(*both)) for pair, both in means.items()}
 
 
 def _order_as_identity(run: Run, case: Case) -> None:
@@ -160,17 +158,14 @@ def theorem_27(run: Run) -> None:
         same, feasible, witnesses = {}, {}, {}
         for pair in case.pairs():
             first, second = pair
-            psi, gaps = preserving_values(mdp, optimal[first], case.means[second])
-            exists = feasible[named(pair)] = all(
-                gap == 0 if best else run.vary(gap < 0, gap <= 0)
-                for gap, best in zip(gaps, optimal[first], strict=True)
-            )
+            psi = preserving_values(run, mdp, optimal[first], case.means[second])
+            exists = feasible[named(pair)] = psi is not None
             same[named(pair)] = optimal[first] == optimal[second]
             run.expect(same[named(pair)] == exists, "the same optimal actions just if ψ exists", rewards=pair)
             if run.model is not None or first == "R":
                 verdict = compare(case.model, *pair).same_optimal_policies
                 run.expect(verdict == exists, "`compare` agrees", rewards=pair)
-            if exists:
+            if psi is not None:
                 witnesses[f"ψ for {named(pair)}"] = mdp.by_state(psi)
         if not place:
             listed = isinstance(case.survey, Vertices)
@@ -213,9 +208,9 @@ def lemma_99(run: Run) -> None:
             )
         equal, shifts = {}, {}
         for label, change in changes.items():
-            equal[label] = not any(policies.returns(change)) and not any(policies.gains(change))
-            rest, values = levelled(mdp, change)
-            shifts[label] = shift = None if any(rest) else -dot(mdp.initial, values)
+            equal[label] = policies.trivial(change) and not mdp.returns(mdp.last, change)
+            shaping = case.levelling.vanish(change)
+            shifts[label] = shift = -mdp.at_start(case.levelling.values(change)) if shaping else None
             run.expect(
                 equal[label] == run.vary(shift == 0, shift is not None), "J₁ = J₂ just then", pair=label
             )

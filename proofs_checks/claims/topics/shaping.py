@@ -25,7 +25,6 @@ from proofs_checks.claims.tools.linear import (
     units,
     within,
 )
-from proofs_checks.claims.tools.quadratic import dot
 from proofs_checks.claims.tools.settings import settings
 from proofs_checks.claims.tools.supply import MAX_RANKED, Case, cases, limit, named
 from proofs_checks.claims.tools.symbols import (
@@ -160,11 +159,9 @@ def proposition_87(run: Run) -> None:
         shaped = plus(mean, extra)
         before, after = mdp.values(policy, mean), mdp.values(policy, shaped)
         run.expect(after == minus(before, drop), "V₂ = V₁ − Φ")
-        run.expect(
-            mdp.q(shaped, after) == minus(mdp.q(mean, before), [drop[s] for s in mdp.owner]), "Q₂ = Q₁ − Φ"
-        )
+        run.expect(mdp.q(shaped, after) == minus(mdp.q(mean, before), mdp.here(drop)), "Q₂ = Q₁ − Φ")
         run.expect(mdp.advantages(shaped, after) == mdp.advantages(mean, before), "A₂ = A₁")
-        run.expect(dot(mdp.occupancy(policy), extra) == -dot(mdp.initial, drop), "J₂ = J₁ − E[Φ(S₀)]")
+        run.expect(mdp.returns(policy, extra) == -mdp.at_start(drop), "J₂ = J₁ − E[Φ(S₀)]")
         if not place:
             table = {"Φ": potential, "V₁": before, "V₂": after}
             run.show("The values before and after.", {name: mdp.by_state(row) for name, row in table.items()})

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import combinations, islice
 
+import numpy as np
 from flint import fmpq
 
 from exactirl.algebra.numbers.logarithms import coordinates, log
@@ -18,8 +19,8 @@ from proofs_checks.claims.tools.fibres import (
     relatives,
     staircase,
 )
-from proofs_checks.claims.tools.levelling import levelled
 from proofs_checks.claims.tools.linear import Row, kernel, minus, plus, ratio, same_span, times, unit, units
+from proofs_checks.claims.tools.packed import vector_of
 from proofs_checks.claims.tools.quadratic import dot
 from proofs_checks.claims.tools.regrets import between
 from proofs_checks.claims.tools.soft import (
@@ -86,7 +87,7 @@ def _step(mdp: MDP, soft: Soft, policy: Row, heights: Row) -> Row:
 
 def _ties(case: Case, mean: Row) -> bool:
     """Decide whether J is constant, for a mean reward that may hold logarithms."""
-    return not any(any(case.survey.gains(row)) for row in coordinates(mean) if any(row))
+    return all(case.survey.trivial(row) for row in coordinates(mean) if any(row))
 
 
 def _fibre(run: Run, case: Case, soft: Soft, show: bool) -> None:
@@ -96,7 +97,7 @@ def _fibre(run: Run, case: Case, soft: Soft, show: bool) -> None:
     mean = soft.reward(mdp, q)
     run.expect(_behaves(run, mdp, soft, mean, q) and soft.policy(mdp, q) == policy, "R has this policy")
     step = _step(mdp, soft, policy, staircase(mdp))
-    run.expect(_ties(case, step) and not any(levelled(mdp, step).mean), "another B gives a shaping of R")
+    run.expect(_ties(case, step) and case.levelling.vanish(step), "another B gives a shaping of R")
     if mdp.triples <= FEW_TRIPLES:
         steps = [mdp.lifted(_step(mdp, soft, policy, unit(mdp.size, state))) for state in mdp.live]
         directions = steps + kernel([mdp.spread(row) for row in units(len(mdp.tau))], mdp.triples)
@@ -116,18 +117,17 @@ def _fibre(run: Run, case: Case, soft: Soft, show: bool) -> None:
 def _identifies(run: Run, case: Case, soft: Soft, show: bool) -> None:
     """Expect two rewards to have one policy just if they differ by K, and just if J moves by a constant."""
     mdp, means = case.mdp, relatives(case)
-    levels = {name: levelled(mdp, mean).mean for name, mean in means.items()}
     odds = cache(lambda name: log_odds(mdp, times(1 / soft.temperature, optimal_q(case, means[name]))))
     enclosed = cache(lambda name: soft.logarithms(case, means[name]))
 
     def sides(one: str, two: str) -> tuple[bool, bool]:
-        scale = ratio(levels[one], levels[two])
+        scale = case.levelling.ratio(means[one], means[two])
         related = scale is not None and run.vary(scale == 1, scale > 0)
         if soft.entropy:
             same = equal(enclosed(one), enclosed(two), same_equation(mdp, means[one], means[two]))
         else:
             same = odds(one) == odds(two)
-        tied = case.survey.gains(means[one]) == case.survey.gains(means[two])
+        tied = case.survey.trivial(minus(means[one], means[two]))
         run.expect(same == tied, "the same policy just if J moves by a constant", rewards=(one, two))
         return same, related
 
@@ -135,7 +135,7 @@ def _identifies(run: Run, case: Case, soft: Soft, show: bool) -> None:
     if not soft.entropy:
         for name in case.means:
             logits = behaviour(case.model, name, beta=1 / soft.temperature).logits.vector
-            engine = log_odds(mdp, [logits[choice] for choice in case.choices])
+            engine = log_odds(mdp, mdp.row(logits[np.array(case.choices)]))
             run.expect(engine == odds(name), "`policy` agrees", reward=name)
         if show:
             text = f"The log-odds of each action against the first ({soft.name}), from Q*."
@@ -171,9 +171,10 @@ def theorem_46(run: Run) -> None:
 
 def _inferred(case: Case, mean: Row, temperature: fmpq = BOLTZMANN.temperature) -> Row:
     """Return a reward that `BOLTZMANN` infers from the policy of a reward, perhaps at another temperature."""
-    mdp, heights = case.mdp, staircase(case.mdp)
-    odds = log_odds(mdp, times(1 / temperature, optimal_q(case, mean)))
-    return BOLTZMANN.reward(mdp, plus([heights[s] for s in mdp.owner], odds, BOLTZMANN.temperature))
+    mdp, logits = case.mdp, times(1 / temperature, optimal_q(case, mean))
+    # Any term in the state alone may be added to the logits. Adding one to these keeps the reward short.
+    inferred = BOLTZMANN.reward(mdp, plus(mdp.here(staircase(mdp)), logits, BOLTZMANN.temperature))
+    return list(vector_of(inferred).reduced())
 
 
 def _lookalikes(run: Run, case: Case, means: dict[str, Row]) -> dict[str, dict[str, Row]]:
@@ -205,8 +206,11 @@ def corollary_48(run: Run) -> None:
                 run.expect(same, "the same optimal actions", **witness)
                 for metric in "starc", "range":
                     run.expect(between(case, mean, other, metric) == 0, "distance 0", **witness)
-                first, *rest = policies.returns(minus(other, mean))
-                run.expect(set(rest) <= {run.vary(first, 0)}, "J moves by a constant", **witness)
+                change = minus(other, mean)
+                first = case.mdp.returns(case.mdp.first, change)
+                run.expect(
+                    policies.trivial(change) and run.vary(True, not first), "J moves by a constant", **witness
+                )
                 shifts.setdefault(f"shift in J ({model})", {})[name] = first
         if not place:
             text = "Another reward with the same policy moves every J by one number, and is at distance 0."
@@ -274,7 +278,7 @@ def _other_weights(run: Run, case: Case) -> None:
         actual, potential = Soft(True, scale * MCE.temperature), random_potential(run.random, mdp)
         true = actual.reward(mdp, actual.q(mdp, policy, potential))
         run.expect(_ties(case, plus(true, inferred, -scale)), "J is scaled by ψ/α", ψ=actual.temperature)
-        moved = minus(times(scale, q), [potential[state] for state in mdp.owner])
+        moved = minus(times(scale, q), mdp.here(potential))
         solves = actual.reward(mdp, moved) == mdp.advantages(times(scale, inferred), potential)
         run.expect(solves and actual.policy(mdp, moved) == policy, "a rescaled reward has π at another α")
 
@@ -323,7 +327,7 @@ def _weights_for_pairs(run: Run, case: Case) -> dict[str, dict]:
     enclosed = cache(lambda name, weight: Soft(True, weight).logarithms(case, means[name]))
 
     def sides(one: str, two: str) -> tuple[bool, bool]:
-        slope = abs(ratio(case.survey.gains(means[one]), case.survey.gains(means[two])) or fmpq(1))
+        slope = abs(case.survey.slope(means[one], means[two]) or fmpq(1))
         weight = weights[named((one, two))] = MCE.temperature * run.vary(1 / slope, slope)
         alike = case.survey.same_order(means[one], means[two])
         identity = same_equation(case.mdp, times(MCE.temperature / weight, means[one]), means[two])

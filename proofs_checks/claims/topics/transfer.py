@@ -20,7 +20,7 @@ from proofs_checks.claims.tools.changes import (
     with_other_tau,
 )
 from proofs_checks.claims.tools.fibres import leading, modest_cases
-from proofs_checks.claims.tools.linear import Row, plus, rank, times, units
+from proofs_checks.claims.tools.linear import Row, minus, plus, rank, signs, times, units
 from proofs_checks.claims.tools.quadratic import dot
 from proofs_checks.claims.tools.regrets import between
 from proofs_checks.claims.tools.soft import log_odds, optimal_q
@@ -82,7 +82,7 @@ def _hidden(run: Run, seen: Case, felt: Case) -> Hidden:
     run.expect(not any(q if differing(seen, felt) else log_odds(seen.mdp, q)), "R† is hidden", **description)
     judge = run.vary(felt, seen)
     mean = judge.mean(reward)
-    run.expect(judge.survey.range(mean) > 0, "R† is non-trivial where it is judged", **description)
+    run.expect(not judge.survey.trivial(mean), "R† is non-trivial where it is judged", **description)
     return Hidden(judge, mean, description)
 
 
@@ -397,7 +397,8 @@ def lemma_116(run: Run) -> None:
 def lemma_117(run: Run) -> None:
     def controllable(mdp: MDP, policies: list[Row]) -> list[int]:
         first, *others = map(mdp.visits, policies)
-        return [state for state in mdp.live if any(visits[state] != first[state] for visits in others)]
+        gaps = [signs(minus(visits, first)) for visits in others]
+        return [state for state in mdp.live if any(gap[state] for gap in gaps)]
 
     if run.model is None:
         parts = run.size(2, 5)

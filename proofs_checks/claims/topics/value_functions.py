@@ -9,7 +9,6 @@ from exactirl.algebra.vectors import Vector
 from exactirl.mdp.behaviour.entropy import SoftValues
 from proofs_checks.claims import INSTANCES, SYMBOLIC, Claim, Run
 from proofs_checks.claims.tools.fibres import both_sides, modest_cases, relatives, staircase
-from proofs_checks.claims.tools.levelling import levelled
 from proofs_checks.claims.tools.linear import Row, kernel, minus, plus, same_span, times, transposed, units
 from proofs_checks.claims.tools.settings import Setting, settings
 from proofs_checks.claims.tools.soft import BOLTZMANN, MCE, equal, optimal_advantages, optimal_q
@@ -18,13 +17,9 @@ from proofs_checks.claims.tools.symbols import POSITIVE, REAL, generic_models
 from proofs_checks.claims.tools.tabular import MDP
 
 
-def _by_owner(mdp: MDP, values: Row) -> Row:
-    return [values[state] for state in mdp.owner]
-
-
 def _soft_q(case: Case, mean: Row) -> Near:
     """Enclose the soft Q-function of a rational reward. As α < 1, it is as accurate as V/α."""
-    process = case.engine.process
+    process = case.mdp.engine.process
     values = SoftValues(process, Vector.of(mean), MCE.temperature).values
 
     def q(bits: int) -> Vector:
@@ -40,7 +35,7 @@ def _moves_by(case: Case, mean: Row, potential: Row, sign: int) -> bool:
     Q = r + γE[V] is affine in V, so a substitution that fits the equation at V = 0 fits it everywhere.
     """
     mdp, change = case.mdp, times(sign, potential)
-    shaped, shift = mdp.advantages(mean, potential), _by_owner(mdp, change)
+    shaped, shift = mdp.advantages(mean, potential), mdp.here(change)
     identity, before = mdp.q(shaped, change) == plus(mean, shift), _soft_q(case, mean)
     return equal(_soft_q(case, shaped), lambda bits: before(bits) + Vector.of(shift), identity)
 
@@ -60,13 +55,13 @@ def proposition_88(run: Run) -> None:
             # With x = exp(Q/α) and y = exp(Φ/α), the soft maximum moves as Q does.
             powers, q, values = g["x"][: len(mdp.choices[0])], g["Q"][: len(mean)], g["V"][: mdp.size]
             run.expect(sum(times(g["y"] ** sign, powers)) == sum(powers) * g["y"] ** sign)
-            moved = plus(q, _by_owner(mdp, potential), sign)
+            moved = plus(q, mdp.here(potential), sign)
             residual = minus(moved, mdp.q(mdp.advantages(mean, potential), plus(values, potential, sign)))
             run.expect(residual == minus(q, mdp.q(mean, values)), "the residual of equation (5) is unchanged")
     generic = f"{run.scope}; and " * (run.model is None)
     for place, case in enumerate(modest_cases(run)):
         mdp, potential = case.mdp, staircase(case.mdp)
-        shift, (name, mean) = times(sign, _by_owner(mdp, potential)), next(iter(case.means.items()))
+        shift, (name, mean) = times(sign, mdp.here(potential)), next(iter(case.means.items()))
         q = MCE.q(mdp, random_policy(run.random, mdp, positive=True), random_potential(run.random, mdp))
         shaped = mdp.advantages(MCE.reward(mdp, q), potential)
         run.expect(MCE.reward(mdp, plus(q, shift)) == shaped, "Q − Φ solves the shaped equation exactly")
@@ -88,29 +83,36 @@ def _determines(run: Run, symbol: str, observe: Callable[[Case, Row], Row], shap
     for place, case in enumerate(modest_cases(run, 5)):
         mdp, means = case.mdp, relatives(case)
         seen = {name: observe(case, mean) for name, mean in means.items()}
-        kept = {name: levelled(mdp, mean).mean if shaping else mean for name, mean in means.items()}
+
+        def sides(
+            one: str, two: str, case: Case = case, seen: dict = seen, means: dict = means
+        ) -> tuple[bool, bool]:
+            change = minus(means[one], means[two])
+            return seen[one] == seen[two], case.levelling.vanish(change) if shaping else not any(change)
+
         table = both_sides(
-            run,
-            means,
-            lambda one, two, seen=seen, kept=kept: (seen[one] == seen[two], kept[one] == kept[two]),  # type: ignore[misc]
-            f"same {symbol}",
-            f"related by {'shaping and ' * shaping}redistribution",
+            run, means, sides, f"same {symbol}", f"related by {'shaping and ' * shaping}redistribution"
         )
         if not place:
             run.show(case.at(f"{symbol} for each reward."), {n: mdp.by_choice(x) for n, x in seen.items()})
             run.show("The two sides are worked out apart, and agree.", table)
 
 
-def _uniform_q(case: Case, mean: Row) -> Row:
-    return case.mdp.q(mean, case.mdp.values(case.mdp.uniform, mean))
+def _policy(mdp: MDP) -> Row:
+    """Return the uniform policy; in a large model one whose values are several times shorter."""
+    return mdp.last if mdp.large else mdp.uniform
+
+
+def _policy_q(case: Case, mean: Row) -> Row:
+    return case.mdp.q(mean, case.mdp.values(_policy(case.mdp), mean))
 
 
 def _advantages(mdp: MDP, policy: Row, mean: Row) -> Row:
     return mdp.advantages(mean, mdp.values(policy, mean))
 
 
-def _uniform_advantages(case: Case, mean: Row) -> Row:
-    return _advantages(case.mdp, case.mdp.uniform, mean)
+def _policy_advantages(case: Case, mean: Row) -> Row:
+    return _advantages(case.mdp, _policy(case.mdp), mean)
 
 
 def _invisible(mdp: MDP, observe: Callable[[Row], Row]) -> list[Row]:
@@ -119,13 +121,13 @@ def _invisible(mdp: MDP, observe: Callable[[Row], Row]) -> list[Row]:
 
 
 def _after_pairs(run: Run, symbol: str, observe: Callable[[Case, Row], Row], shaping: bool) -> list[Setting]:
-    """Check kernels and pairs of rewards under the uniform policy, and return the settings for identities."""
+    """Check kernels and pairs of rewards under one policy, and return the settings for identities."""
     for case in modest_cases(run, 4):
         if (mdp := case.mdp).triples <= FEW_TRIPLES:
             unseen = _invisible(mdp, lambda mean, case=case: observe(case, mean))  # type: ignore[misc]
             stated = mdp.neutral if shaping else mdp.redistributions
             run.expect(same_span(unseen, stated), "the kernel is as stated", **mdp.described())
-    _determines(run, f"{symbol} of the uniform policy", observe, shaping)
+    _determines(run, f"{symbol} of the {'last actions' if mdp.large else 'uniform policy'}", observe, shaping)
     pairs, found = run.scope, settings(run)
     run.scope += f"; and pairs of rewards in {pairs}" * (run.model is None)
     return found
@@ -138,7 +140,7 @@ def _after_pairs(run: Run, symbol: str, observe: Callable[[Case, Row], Row], sha
     on_model=True,
 )  # fmt: skip
 def lemma_108(run: Run) -> None:
-    for mdp, policy, mean, _ in _after_pairs(run, "Q", _uniform_q, run.vary(False, True)):
+    for mdp, policy, mean, _ in _after_pairs(run, "Q", _policy_q, run.vary(False, True)):
         q = mdp.q(mean, mdp.values(policy, mean))
         read = plus(q, mdp.onward(mdp.averaged(policy, q)), -mdp.gamma)
         run.expect(read == mean, "Q alone gives the mean reward back")
@@ -197,10 +199,10 @@ def lemma_110(run: Run) -> None:
     on_model=True,
 )  # fmt: skip
 def lemma_111(run: Run) -> None:
-    for mdp, policy, mean, potential in _after_pairs(run, "A", _uniform_advantages, run.vary(True, False)):
+    for mdp, policy, mean, potential in _after_pairs(run, "A", _policy_advantages, run.vary(True, False)):
         values = mdp.values(policy, mean)
         q = mdp.q(mean, values)
-        advantages = minus(q, _by_owner(mdp, mdp.averaged(policy, q)))
+        advantages = minus(q, mdp.here(mdp.averaged(policy, q)))
         run.expect(_advantages(mdp, policy, mdp.advantages(mean, potential)) == advantages, "shaping keeps A")
         run.expect(mdp.advantages(advantages, times(fmpq(-1), values)) == mean, "the mean is a shaping of A")
 
