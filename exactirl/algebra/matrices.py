@@ -9,7 +9,7 @@ from typing import Any, overload
 import numpy as np
 
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.vectors import Indices, Objects, Vector, owners, reduce_segments, starts_of
+from exactirl.algebra.vectors import Indices, Integer, Objects, Vector, owners, reduce_segments, starts_of
 
 SMALL = 48
 """Up to this many unknowns, dense exact methods win."""
@@ -37,17 +37,20 @@ class Matrix:
     @staticmethod
     def at(rows: Indices, columns: Indices, entries: Vector, shape: tuple[int, int]) -> "Matrix":
         """Make a matrix from entries at positions. Entries at one position add."""
-        keys = rows * shape[1] + columns
-        if not (keys[1:] > keys[:-1]).all():
+        height, width = shape[0], max(shape[1], 1)
+        keys = rows * width + columns
+        if np.count_nonzero(keys[1:] <= keys[:-1]):
             order = keys.argsort(kind="stable")
             keys, entries = keys[order], entries[order]
-            fresh = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1], [True]]))
-            if len(fresh) <= len(keys):
-                keys, entries = keys[fresh[:-1]], entries.sums(fresh)
-        if not (kept := entries.nonzero()).all():
+            fresh = np.ones(len(keys) + 1, dtype=bool)
+            np.not_equal(keys[1:], keys[:-1], out=fresh[1:-1])
+            if len(starts := fresh.nonzero()[0]) <= len(keys):
+                keys, entries = keys[starts[:-1]], entries.sums(starts)
+        if not all(entries.tops.tolist()):
+            kept = entries.nonzero()
             keys, entries = keys[kept], entries[kept]
-        rows, columns = np.divmod(keys, max(shape[1], 1))
-        return Matrix(starts_of(np.bincount(rows, minlength=shape[0])), columns, entries, shape[1])
+        starts = keys.searchsorted(np.arange(0, (height + 1) * width, width))
+        return Matrix(starts, keys % width, entries, shape[1])
 
     @staticmethod
     def of(rows: Iterable[dict[int, Scalar]], width: int) -> "Matrix":
@@ -109,9 +112,9 @@ class Matrix:
 
     def _gather(self, rows: Indices) -> tuple[Indices, Indices]:
         """Return the boundaries, and the places of the entries, of these rows one after another."""
-        counts = self.starts[rows + 1] - self.starts[rows]
-        starts = starts_of(counts)
-        return starts, np.arange(starts[-1]) + (self.starts[rows] - starts[:-1]).repeat(counts)
+        firsts = self.starts[rows]
+        starts = starts_of(counts := self.starts[1:][rows] - firsts)
+        return starts, np.arange(starts[-1]) + (firsts - starts[:-1]).repeat(counts)
 
     def take(self, rows: Indices) -> "Matrix":
         """Return the matrix of these rows."""
@@ -164,6 +167,13 @@ class Matrix:
     def aligned(self) -> tuple[Objects, Objects | None]:
         """The tops over one local denominator for each row, and those denominators."""
         return self.entries.aligned(self.starts)
+
+    @property
+    def integer_rows(self) -> tuple["Matrix", Vector | Integer]:
+        """This rational matrix with each row multiplied by its denominator, and those denominators."""
+        (tops, local), bottom = self.aligned, self.entries.bottom
+        scales = bottom if local is None else Vector(local * bottom)
+        return Matrix(self.starts, self.columns, Vector(tops), self.width), scales
 
     def _applied(self, vector: Vector) -> Vector:
         tops, local = self.aligned

@@ -299,11 +299,13 @@ class Vector:
 
     def floats(self) -> tuple[Floats, int]:
         """Guess a rational vector as `(f, e)`, meaning `f * 2**e`, with the largest |f| near 1."""
-        coarse = self._coarse()
         try:
-            tops, excess = coarse.tops.astype(float), 0
+            coarse, tops, excess = self, self.tops.astype(float), 0
+            if self.local is not None:
+                tops /= self.local.astype(float)
         except OverflowError:
-            excess = _largest(coarse.tops).bit_length() - 1000
+            coarse = self._coarse()
+            excess = max(_largest(coarse.tops).bit_length() - 1000, 0)
             tops = (coarse.tops >> excess).astype(float)
         top_bits, bottom_bits = math.frexp(np.abs(tops).max(initial=0))[1], coarse.bottom.bit_length()
         bottom = int((coarse.bottom << 64) >> bottom_bits) / 2.0**64
@@ -340,6 +342,13 @@ def starts_of(counts: Sequence[int] | Indices) -> Indices:
 def owners(starts: Indices) -> Indices:
     """Return the segment that each position lies in."""
     return np.arange(len(starts) - 1).repeat(starts[1:] - starts[:-1])
+
+
+def positions(chosen: Indices, size: int) -> Indices:
+    """Return each number's place in `chosen`, or −1."""
+    places = np.full(size, -1)
+    places[chosen] = np.arange(len(chosen))
+    return places
 
 
 def reduce_segments(operation: np.ufunc, values: NDArray[Any], starts: Indices, empty: Any) -> NDArray[Any]:

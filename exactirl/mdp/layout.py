@@ -13,7 +13,7 @@ import numpy as np
 
 from exactirl.algebra.lowest_terms import written
 from exactirl.algebra.scalars import Number, public
-from exactirl.algebra.vectors import Indices, Mask, Vector, owners, starts_of
+from exactirl.algebra.vectors import Indices, Mask, Vector, owners, positions, starts_of
 from exactirl.derivations.document import Document, Table
 from exactirl.derivations.result import exact
 from exactirl.errors import InputError, UnknownName, quoted
@@ -47,6 +47,11 @@ class Layout:
     def live(self) -> Indices:
         """The states that are not terminal."""
         return np.flatnonzero(np.diff(self.offsets))
+
+    @cached_property
+    def live_offsets(self) -> Indices:
+        """`offsets`, for the live states alone."""
+        return np.append(self.offsets[self.live], self.size)
 
     @cached_property
     def position(self) -> Indices:
@@ -97,13 +102,6 @@ class Layout:
             for place, pair in enumerate(zip_longest(actions, twins)):
                 if pair[0] != pair[1]:
                     raise differ(f"action number {place + 1} of state {quoted(state)}", *pair)
-
-
-def positions(chosen: Indices, size: int) -> Indices:
-    """Return each number's place in `chosen`, or −1."""
-    places = np.full(size, -1)
-    places[chosen] = np.arange(len(chosen))
-    return places
 
 
 class ByName(Mapping[str, Entry]):

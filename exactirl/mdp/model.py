@@ -91,18 +91,21 @@ class Model(Displayed):
         layout, transitions = self.layout, self.transitions
         rows = np.concatenate([transitions.rows, np.arange(layout.size)])
         columns = layout.position[np.concatenate([transitions.columns, layout.state_of])]
-        entries, live = (
-            Vector.joined([transitions.entries * self.gamma, Vector.full(layout.size, -1)]),
-            columns >= 0,
+        moves = transitions.entries * self.gamma
+        entries = Vector.joined(
+            [moves, Vector(np.full(layout.size, -moves.bottom, dtype=object), moves.bottom)]
         )
-        shaping = Matrix.at(rows[live], columns[live], entries[live], (layout.size, len(layout.live)))
-        return Process(np.append(layout.offsets[layout.live], layout.size), shaping, self.gamma)
+        if len(layout.live) < len(layout.states):
+            live = columns >= 0
+            rows, columns, entries = rows[live], columns[live], entries[live]
+        shaping = Matrix.at(rows, columns, entries, (layout.size, len(layout.live)))
+        return Process(layout.live_offsets, shaping, self.gamma)
 
     @cached_property
     def reachable(self) -> Reachable:
         layout, process, initial = self.layout, self.process, self.initial[self.layout.live]
-        reached = process.reach(np.flatnonzero(initial.nonzero()))
-        live, choices = np.flatnonzero(reached), np.flatnonzero(reached[process.owner])
+        reached = process.reach(initial.nonzero().nonzero()[0])
+        live, choices = reached.nonzero()[0], reached[process.owner].nonzero()[0]
         left_out = tuple(self.states[state] for state in layout.live[~reached].tolist())
         return Reachable(process.keeping(choices), live, choices, initial[live], left_out)
 

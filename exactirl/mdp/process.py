@@ -11,8 +11,7 @@ import numpy as np
 
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.vectors import Indices, Mask, Vector, owners, starts_of
-from exactirl.mdp.layout import positions
+from exactirl.algebra.vectors import Indices, Mask, Vector, owners, positions, starts_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +38,18 @@ class Process:
 
     def uniform(self) -> Vector:
         """Return the probability of each choice under the uniform policy."""
-        return Vector.integers(np.diff(self.starts)).reciprocal()[self.owner]
+        return self._uniform
+
+    @cached_property
+    def _uniform(self) -> Vector:
+        counts = (self.starts[1:] - self.starts[:-1]).astype(object)
+        return Vector.fractions(np.ones(self.size, dtype=object), counts)[self.owner]
 
     def best(self, scores: np.ndarray) -> Indices:
         """Return each state's first choice of greatest score."""
         greatest = np.maximum.reduceat(scores, self.starts[:-1])
-        hits = np.flatnonzero(scores == greatest[self.owner])
-        return hits[np.searchsorted(hits, self.starts[:-1])]
+        hits = (scores == greatest[self.owner]).nonzero()[0]
+        return hits[hits.searchsorted(self.starts[:-1])]
 
     def count(self, choices: Mask) -> Indices:
         """Return how many of these choices each state has."""
@@ -68,6 +72,8 @@ class Process:
         for state in queue:
             seen[state] = 1
         for state in queue:
+            if len(queue) == len(seen):
+                break
             for target in targets[bounds[state] : bounds[state + 1]].tolist():
                 if not seen[target]:
                     seen[target] = 1

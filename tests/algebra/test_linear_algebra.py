@@ -120,6 +120,14 @@ def test_a_system_without_cycles_is_solved_by_substitution(reach, monkeypatch):
     assert matrix @ System(matrix).solve(Vector.of(range(80))) == Vector.of(range(80))
 
 
+def test_only_the_cycles_of_a_system_are_solved_together(monkeypatch):
+    monkeypatch.delattr(System, "_lifting")
+    successors = [*range(1, 5), 0, 6, 5, *(k * k % (k - 1) + k // 3 for k in range(7, 90))]
+    matrix = Matrix.of(({k: fmpq(k + 3, 2), to: fmpq(-1, k + 1)} for k, to in enumerate(successors)), 90)
+    target = Vector.of(fmpq(k - 9, k % 4 + 1) for k in range(90))
+    assert matrix @ System(matrix).solve(target) == target
+
+
 @pytest.mark.parametrize("normal", [False, True])
 def test_a_well_mixed_model_is_guessed_without_dense_factors(normal, monkeypatch):
     monkeypatch.delattr(guesses, "_by_factors")

@@ -6,7 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactirl
-from exactirl.mdp.solving import optimality
+from exactirl.algebra.solving import substitution, systems
+from exactirl.mdp.solving import induction, optimality
+from exactirl.mdp.solving.greedy import Guesser
+from exactirl.mdp.solving.induction import Induction
 from tests import strategies
 from tests.brute import Brute
 
@@ -38,11 +41,39 @@ def test_the_route_for_large_models_agrees_on_small_ones(data):
     brute, model = Brute(data), exactirl.load(data)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(optimality, "SMALL", 0)
+        patch.setattr(Induction, "of", lambda *_: None)
         solution = exactirl.solve(model, "R2")
         assert solution.values == brute.optimal_values("R2")
         assert (
             solution.optimal_actions == exactirl.optimal_actions(model, "R2") == brute.optimal_actions("R2")
         )
+
+
+@given(strategies.shaped_models(acyclic=True))
+def test_backward_induction_alone_solves_an_acyclic_model(data):
+    brute, model = Brute(data), exactirl.load(data)
+    solution = exactirl.solve(model)
+    assert "process" not in vars(model)
+    assert solution.values == brute.optimal_values("R")
+    assert solution.optimal_actions == exactirl.optimal_actions(model) == brute.optimal_actions("R")
+
+
+@given(strategies.shaped_models(acyclic=False), st.sampled_from([0, 128]))
+def test_models_with_one_successor_agree_with_enumeration(data, small):
+    brute, model = Brute(data), exactirl.load(data)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(optimality, "SMALL", small)
+        patch.setattr(systems, "SMALL", small)
+        solution = exactirl.solve(model)
+    assert solution.values == brute.optimal_values("R")
+    assert solution.optimal_actions == brute.optimal_actions("R")
+
+
+@given(strategies.shaped_models(acyclic=False))
+def test_the_guess_by_doubling_is_near_the_values(data):
+    model = exactirl.load(data | {"discount": "9/10"})
+    guess = Guesser(model.process).values(np.ldexp(*model.expected().floats()))
+    assert guess == pytest.approx([float(v) for v in exactirl.solve(model).values.vector], abs=1e-9)
 
 
 def assert_solves_bellman(model, reward):
@@ -86,6 +117,23 @@ def ring(size, chance, reward):
     }
     rewards = {"r": {s: {"a": reward(s), "b": 1} for s in range(size)}}
     return exactirl.load({"discount": "9/10", "transitions": transitions, "rewards": rewards})
+
+
+@pytest.mark.parametrize("longest", [0, 1 << 15])
+@pytest.mark.parametrize("paid", [lambda s: Fraction(1, 7**40 + s), lambda s: s == 59, lambda s: s % 3])
+def test_a_finite_horizon_with_unrelated_denominators_and_ties(paid, longest, monkeypatch):
+    monkeypatch.setattr(substitution, "LONGEST", longest)
+    monkeypatch.setattr(induction, "LONGEST", longest)
+
+    def step(s):
+        return {s + 1: Fraction(s + 1, 10**17 + s), min(s + 2, 60): 1 - Fraction(s + 1, 10**17 + s)}
+
+    transitions = {s: {"a": step(s), "b": step(s), "c": {s: "1/2", 60: "1/2"}} for s in range(59)}
+    rewards = {"r": {s: {"a": int(s == 59) + paid(s) * 1, "b": paid(s) * 1} for s in range(60)}}
+    transitions |= {59: {"a": {60: 1}, "b": {60: 1}}, 60: {}}
+    assert_solves_bellman(
+        exactirl.load({"discount": "1/3", "transitions": transitions, "rewards": rewards}), "r"
+    )
 
 
 def test_entries_of_500_digits():

@@ -13,8 +13,8 @@ from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.solving.guesses import FloatSolver, Stalled, float_solver
 from exactirl.algebra.solving.lifting import Lifting
 from exactirl.algebra.solving.reconstruction import short_fractions
-from exactirl.algebra.solving.triangular import Triangular
-from exactirl.algebra.vectors import Integer, Objects, Vector, narrow, objects
+from exactirl.algebra.solving.substitution import Substitution, peeled
+from exactirl.algebra.vectors import Integer, Objects, Vector, narrow, objects, positions
 
 
 class System:
@@ -51,8 +51,9 @@ class System:
             from exactirl.algebra.solving.resolvent import solve_symbolic
 
             return Vector.of(solve_symbolic(self.matrix.dicts(), [list(target)])[0])
-        scaled = target * self._integer_rows[1]
-        scaled = scaled.reduced().flattened() if self.size > SMALL or scaled.local is not None else scaled
+        if self.size > SMALL and self._peeling and (solution := self._peeling.solve(target)) is not None:
+            return solution
+        scaled = _over_one_denominator(target * self._integer_rows[1])
         return self._solve_integers(scaled.tops) / scaled.bottom
 
     @cached_property
@@ -68,8 +69,12 @@ class System:
         return Matrix(matrix.starts, matrix.columns, Vector(tops), self.size), scales
 
     @cached_property
-    def _triangular(self) -> Triangular | None:
-        return Triangular.of(self._integer_rows[0])
+    def _peeling(self) -> "_Peeling | None":
+        matrix = self.matrix
+        if np.count_nonzero(matrix.columns == matrix.rows) < self.size:
+            return None
+        order = peeled(matrix, matrix.rows, matrix.starts)
+        return _Peeling(matrix, order) if 2 * len(order) >= self.size else None
 
     @cached_property
     def _lifting(self) -> Lifting:
@@ -77,28 +82,56 @@ class System:
 
     def _solve_integers(self, target: Objects) -> Vector:
         if self.size > SMALL:
-            if self._triangular:
-                return self._triangular.solve(target)
             try:
                 with np.errstate(all="ignore"):
                     return self._lifting.solve(target)
             except Stalled:
                 progress.report(f"solving {self.size:,} equations exactly, with no help from floats")
         tops, bottom = self._dense.solve(fmpz_mat(self.size, 1, target.tolist())).numer_denom()
-        return Vector(objects([narrow(top) for top in tops.entries()]), narrow(bottom))
+        bottom = narrow(bottom)
+        return Vector(objects(list(map(type(bottom), tops.entries()))), bottom)
 
     @cached_property
     def _dense(self) -> fmpz_mat:
         matrix = self._integer_rows[0]
         if not fits(needed := 64 * self.size**2):
             raise too_large(f"a dense solve of {self.size:,} ill-conditioned equations", needed)
-        dense = np.zeros(matrix.shape, dtype=object)
-        dense[matrix.rows, matrix.columns] = matrix.entries.tops
-        return fmpz_mat(dense.tolist())
+        dense = fmpz_mat(self.size, self.size)
+        for row, column, top in zip(
+            matrix.rows.tolist(), matrix.columns.tolist(), matrix.entries.tops, strict=True
+        ):
+            dense[row, column] = top
+        return dense
 
     @cached_property
     def guess(self) -> FloatSolver:
         return float_solver(reduce(matmul, [factor.guess for factor in self.factors]), uses=8)
+
+
+def _over_one_denominator(vector: Vector) -> Vector:
+    return vector.reduced().flattened() if len(vector) > SMALL or vector.local is not None else vector
+
+
+class _Peeling:
+    """A system that substitution solves, in this order, once the `core` of other unknowns is known."""
+
+    def __init__(self, matrix: Matrix, order: list[int]) -> None:
+        self.equations = Substitution(matrix, matrix.rows, unit=0, weight=-1)
+        self.steps = [(unknown, (unknown,)) for unknown in order]
+        self.core = core = (positions(np.array(order), matrix.width) < 0).nonzero()[0]
+        if len(core):
+            self.system = System(matrix.take(core).relabelled(positions(core, matrix.width), len(core)))
+
+    def solve(self, target: Vector) -> Vector | None:
+        scaled = _over_one_denominator(target * self.equations.scales)
+        totals, values, bottom = scaled.tops.tolist(), [0] * len(target), 1
+        if (factor := self.equations.denominator(self.steps, totals, len(target))) is None:
+            return None
+        if len(self.core):
+            known = self.system.solve(target[self.core] * scaled.bottom)
+            values, bottom = (known * factor).placed(self.core, len(target)).tops.tolist(), known.bottom
+        self.equations.sweep(self.steps, totals, values, narrow(bottom * factor))
+        return Vector(objects(values), narrow(bottom * factor * scaled.bottom))
 
 
 class Approximation:

@@ -1,5 +1,7 @@
 """The Markov chain of one policy: its values and visits, exactly or within a proved radius."""
 
+from functools import cached_property
+
 import numpy as np
 from flint import fmpq
 
@@ -16,13 +18,23 @@ class Chain:
 
     def __init__(self, process: Process, policy: Vector | Indices) -> None:
         """`policy` is the probability of every choice, or the one choice of every state."""
-        self.process, size = process, len(process.owner)
+        self.process, self._policy = process, policy
         if isinstance(policy, Vector):
-            self.mixing = Matrix.at(process.owner, np.arange(size), policy, (process.size, size))
             self.system = System(-self.mixing, process.shaping)
         else:
-            self.mixing = Matrix.selecting(policy, size)
             self.system = System(-process.shaping.take(policy))
+
+    @cached_property
+    def mixing(self) -> Matrix:
+        """The matrix Π."""
+        process, policy, size = self.process, self._policy, len(self.process.owner)
+        if isinstance(policy, Vector):
+            return Matrix.at(process.owner, np.arange(size), policy, (process.size, size))
+        return Matrix.selecting(policy, size)
+
+    def paid(self, expected: Vector) -> Vector:
+        """Return Πr, what the policy is paid in each state."""
+        return self.mixing @ expected if isinstance(self._policy, Vector) else expected[self._policy]
 
     @staticmethod
     def uniform(process: Process) -> "Chain":
@@ -34,7 +46,7 @@ class Chain:
 
     def values(self, expected: Vector) -> Vector:
         """Return V, the solution of V = Πr + γPV."""
-        return self.system.solve(self.mixing @ expected)
+        return self.system.solve(self.paid(expected))
 
     def visits(self, initial: Vector) -> Vector:
         """Return the discounted visits d to each state, the solution of d = μ₀ + γPᵀd."""
@@ -54,7 +66,7 @@ class Estimate:
 
     def __init__(self, chain: Chain, expected: Vector) -> None:
         self._process, self._expected = chain.process, expected
-        self._approximation = Approximation(chain.system, chain.mixing @ expected)
+        self._approximation = Approximation(chain.system, chain.paid(expected))
         self._update()
 
     def refine(self) -> None:

@@ -1,6 +1,7 @@
 """Guess an optimal policy in floats. Nothing here decides anything."""
 
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -8,19 +9,24 @@ from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.solving.guesses import FloatSolver, Stalled, float_solver
 from exactirl.algebra.vectors import Floats, Indices
 from exactirl.mdp.process import Process
+from exactirl.mdp.solving.successors import Successors
 
 _LEAST_GAP = 1e-11
 _ROUNDS = 200
+
+
+def _leaking(process: Process, leak: float) -> Any:
+    shaping = process.shaping.guess
+    return shaping - leak * Matrix.selecting(process.owner, process.size).guess if leak else shaping
 
 
 class Guesser:
     """Float policy iteration that keeps its policy, and the factors, from one reward to the next."""
 
     def __init__(self, process: Process) -> None:
-        self.process, self.shaping = process, process.shaping.guess
         gap = float(1 - process.discount)
-        if gap < _LEAST_GAP:  # floats would take the discount for 1
-            self.shaping = self.shaping - _LEAST_GAP * Matrix.selecting(process.owner, process.size).guess
+        leak = _LEAST_GAP * (gap < _LEAST_GAP)  # or else floats would take the discount for 1
+        self.process, self.shaping = process, Successors.of(process, leak) or _leaking(process, leak)
         self.tolerance = min(1e-15 / max(gap, _LEAST_GAP), 1e-13) + 1e-15
         self.policy: Indices | None = None
         self._solver: FloatSolver | None = None
@@ -34,6 +40,11 @@ class Guesser:
             self.policy = np.where(lost, self.process.starts[:-1], places)
             self._solver = None if lost.any() else self._solver
 
+    def evaluator(self, policy: Indices) -> FloatSolver:
+        """Return the map from what a policy is paid to its values."""
+        rows = self.shaping[policy]
+        return rows.values if isinstance(rows, Successors) else float_solver(-rows)
+
     def values(self, rewards: Floats) -> Floats:
         """Guess V* for rewards of size about 1, and leave a greedy policy in `policy`."""
         process, shaping = self.process, self.shaping
@@ -42,19 +53,19 @@ class Guesser:
         side = int(process.size**0.5)
         sweeps = max(min(side - 2, 40), side // 3)
         if self.policy is None:
-            self.policy = process.best(rewards + shaping @ self._swept(rewards, values, 2 * sweeps))
+            self.policy = process.best(rewards + shaping.dot(self._swept(rewards, values, 2 * sweeps)))
         with suppress(Stalled), np.errstate(all="ignore"):
             for _ in range(_ROUNDS):
                 if self._solver is None:
-                    self._solver = float_solver(-shaping[self.policy])
+                    self._solver = self.evaluator(self.policy)
                 solved = self._solver(rewards[self.policy])
                 if not np.abs(solved).max() < 1e100:
                     break
-                values, advantages = solved, rewards + shaping @ solved
+                values, advantages = solved, rewards + shaping.dot(solved)
                 noise = self.tolerance * np.abs(values).max()
                 if advantages.max() <= noise + np.abs(advantages[self.policy]).max():
                     break
-                advantages = rewards + shaping @ self._swept(rewards, values, sweeps)
+                advantages = rewards + shaping.dot(self._swept(rewards, values, sweeps))
                 best = process.best(advantages)
                 better = advantages[best] > advantages[self.policy] + noise / 64
                 if not better.any():
@@ -63,17 +74,17 @@ class Guesser:
         return values
 
     def _swept(self, rewards: Floats, values: Floats, sweeps: int) -> Floats:
-        starts = self.process.starts
-        width = starts[1]
+        starts, apply = self.process.starts, self.shaping.dot
+        firsts, width = starts[:-1], starts[1]
         even = len(rewards) > 500 and width < 16 and (np.diff(starts) == width).all()
         for _ in range(sweeps):
-            advantages = self.shaping @ values
+            advantages = apply(values)
             advantages += rewards
             if even:  # much faster than a reduction over short segments
                 best = advantages[::width].copy()
                 for action in range(1, width):
                     np.maximum(best, advantages[action::width], out=best)
             else:
-                best = np.maximum.reduceat(advantages, starts[:-1])
+                best = np.maximum.reduceat(advantages, firsts)
             values = values + best
         return values

@@ -12,6 +12,7 @@ from exactirl.mdp.model import Model, RewardLike
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.evaluation import Conditional, Valuation, may_be_symbolic
+from exactirl.mdp.solving.induction import Induction
 from exactirl.mdp.solving.optimality import optimal_choices, optimise
 
 
@@ -92,6 +93,10 @@ def _by_cases(model: Model, reward: RewardLike, expected: Vector) -> Any:
     return solve_by_cases(model, reward)
 
 
+def _induction(model: Model, expected: Vector) -> Induction | None:
+    return None if may_be_symbolic(model, expected) else Induction.of(model, expected)
+
+
 def solve(model: Model, reward: RewardLike = None) -> Solution:
     """Return the exact optimal values and every optimal action, at every state.
 
@@ -100,7 +105,8 @@ def solve(model: Model, reward: RewardLike = None) -> Solution:
     paid, name = model.reward(reward), model.reward_name(reward)
     if (symbolic := _by_cases(model, reward, expected := model.expected(paid))) is not None:
         return symbolic
-    values, optimal = optimise(model.process, expected)
+    induction = _induction(model, expected)
+    values, optimal = (induction and induction.optimum()) or optimise(model.process, expected)
     actions = OptimalActions(model.layout, optimal, model, paid, name)
     return Solution(model, paid, name, ByState(model.layout, values), actions)
 
@@ -110,5 +116,7 @@ def optimal_actions(model: Model, reward: RewardLike = None) -> OptimalActions:
     paid = model.reward(reward)
     if (symbolic := _by_cases(model, reward, expected := model.expected(paid))) is not None:
         return symbolic.optimal_actions
-    optimal = optimal_choices(model.process, expected)
+    induction = _induction(model, expected)
+    if induction is None or (optimal := induction.optimal()) is None:
+        optimal = optimal_choices(model.process, expected)
     return OptimalActions(model.layout, optimal, model, paid, model.reward_name(reward))
