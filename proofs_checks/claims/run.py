@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from flint import fmpq_mat, fmpz_mat
 
-from exactirl.algebra.scalars import public
+from exactirl.algebra.numbers.deferred import shown
 from exactirl.errors import CheckFailed, LimitError, Undecided
 from proofs_checks.claims.claim import CONSEQUENCE, INSTANCES, Claim, Evidence
 from proofs_checks.claims.tools.packed import Named, Packed
@@ -188,4 +188,4 @@ def _plain(value: Any) -> Any:
         return sorted(map(_plain, value), key=str)
     if isinstance(value, list | tuple | range | Packed):
         return list(map(_plain, value))
-    return public(value)
+    return shown(value)

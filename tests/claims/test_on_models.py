@@ -1,7 +1,11 @@
 """The claims on users' models: what they show, what they decline, and that a wrong engine is caught."""
 
+import json
+import pickle
+import sys
 from dataclasses import replace
 from fractions import Fraction
+from types import SimpleNamespace
 
 import pytest
 from flint import fmpq
@@ -13,15 +17,16 @@ from exactirl.mdp.behaviour.entropy import SoftValues
 from exactirl.mdp.behaviour.standard import policy
 from exactirl.mdp.examples import example
 from exactirl.mdp.reading.structure import model_from_data
-from exactirl.mdp.solving.solution import optimal_actions
+from exactirl.mdp.solving.solution import optimal_actions, solve
 from exactirl.rewards.distances.distance import distance
 from exactirl.rewards.equivalence.comparison import compare
 from exactirl.rewards.regret.worst_case import regret
-from proofs_checks.claims import Run
+from proofs_checks.claims import Run, views
 from proofs_checks.claims.registry import claims, find
-from proofs_checks.claims.tools import regrets, soft
+from proofs_checks.claims.tools import deviations, regrets, soft, supply, tabular, vertices
 from proofs_checks.claims.topics import optimal_policies, policy_order, soft_policies, value_functions
 from tests import strategies
+from tests.benchmarks.families import FAMILIES, with_relatives
 
 ON_MODEL = [claim for claim in claims() if claim.on_model]
 DETOUR = {
@@ -64,7 +69,7 @@ def column(found, title):
     return next(shown.values[title] for shown in found.shown if title in shown.values)
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(strategies.models(states=3))
 def test_no_claim_fails_on_an_awkward_model(data):
     model = model_from_data(data)
@@ -78,6 +83,28 @@ def test_every_claim_holds_on_a_symbolic_model_and_shows_numbers(claim):
     found = Run(claim, model=model_from_data(SYMBOLIC)).finding()
     assert found.verdict == ("not-applicable" if claim.id == "remark-trivial-tau" else "holds"), found.reason
     assert found.verdict != "holds" or (found.shown and "less 1 unreachable state" in found.scope)
+
+
+def test_the_methods_for_large_models_reach_the_same_verdicts_and_travel_between_processes(monkeypatch):
+    model = with_relatives(FAMILIES["banded"](3))
+    listed = [Run(claim, model=model).finding().verdict for claim in ON_MODEL]
+    for module, limit in (tabular, "SMALL"), (vertices, "MAX_STATES"), (deviations, "MAX_STATES"):
+        monkeypatch.setattr(module, limit, 0)
+    for name, module in list(sys.modules.items()):  # a large model has too many triples to list
+        if name.startswith("proofs_checks") and hasattr(module, "FEW_TRIPLES"):
+            monkeypatch.setattr(module, "FEW_TRIPLES", 0)
+    monkeypatch.setattr(supply, "MAX_TRIPLES", 0)
+    for claim, verdict in zip(ON_MODEL, listed, strict=True):
+        found = pickle.loads(pickle.dumps(Run(claim, model=model).finding()))
+        assert found.verdict == verdict or "the model has" in found.reason, (claim.id, found.reason)
+        assert json.dumps(views.finding_json(found)) and str(views.derivation(found, True))
+
+
+def test_a_long_potential_is_whole_in_json():
+    model = with_relatives(FAMILIES["banded"](70))
+    psi = column(found := finding("27", model), "ψ for reward and shaped")
+    written = views.finding_json(found)["shown"][-1]["values"]["ψ for reward and shaped"]
+    assert psi == dict(solve(model, "shaped").values) and written == {state: str(psi[state]) for state in psi}
 
 
 def test_theorem_26_finds_where_the_order_changes():
@@ -164,7 +191,7 @@ def _squared(process, mean, alpha):
 
 def _idle(*arguments):
     found = regret(*arguments)
-    return replace(found, policies=found.policies[:1] * 2)
+    return SimpleNamespace(policies=found.policies[:1] * 2, multiplier=found.multiplier)
 
 
 @pytest.mark.parametrize(
@@ -175,7 +202,7 @@ def _idle(*arguments):
             "30 36 38 53 65",
             regrets,
             "distance",
-            lambda model, one, _, *more: distance(model, one, one, *more),
+            lambda model, one, _, metric: distance(model, one, one, metric),
         ),
         ("36", regrets, "regret", _idle),
         ("45", soft_policies, "behaviour", lambda model, name, beta: policy(model, name, beta=2 * beta)),

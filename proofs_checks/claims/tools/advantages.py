@@ -1,9 +1,10 @@
-"""Whether two rewards have proportional advantages under a policy, without the long exact values if it can.
+"""Signs and ratios of the advantages under a policy, without the long exact values where that can be done.
 
-Enclosures prove a no. A yes is guessed as a short fraction c, and proved by solving for r₂ − c·r₁, whose
-values are as short as the potential. The engine has a method of its own, which the checks must not rely on.
+Enclosures prove that a number is not 0. A ratio is guessed as a short fraction c, and proved by solving for
+r₂ − c·r₁, whose values are as short as the potential. The checks must not rely on the engine's own method.
 """
 
+import numpy as np
 from flint import fmpq
 
 from exactirl import progress
@@ -11,7 +12,7 @@ from exactirl.algebra.numbers.rationals import simplest_between
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.solving.systems import Approximation
 from exactirl.algebra.vectors import Vector
-from proofs_checks.claims.tools.linear import Row, plus, ratio
+from proofs_checks.claims.tools.linear import Row, plus, ratio, signs
 from proofs_checks.claims.tools.packed import vector_of
 from proofs_checks.claims.tools.tabular import MDP, Memory
 
@@ -45,6 +46,16 @@ class Advantages:
             if abs(near[near.pivot()]) > radius:
                 return False
         return not any(self.exact(mean))
+
+    def signs(self, mean: Row) -> list[int]:
+        """Return the signs of the advantages. That of a sure action is 0, and needs no digits."""
+        sure = np.array([chance == 1 for chance in self.policy])
+        for _ in range(_ROUNDS * self.mdp.large):
+            near, radius = self._enclosed(mean)
+            if (sure | abs(near).at_least(2 * radius)).all():
+                return (near.signs() * ~sure).tolist()
+            self._rough(mean).refine()
+        return signs(self.exact(mean))
 
     def ratio(self, first: Row, second: Row) -> Scalar | None:
         """Return the c with A₂ = c·A₁: 1 if both are 0, and None if there is none."""

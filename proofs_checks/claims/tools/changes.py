@@ -74,6 +74,19 @@ def redistribution(seen: Case, felt: Case, targets: Sparse) -> Reward:
     return Reward.of(seen.model.layout, on_triple=Matrix.of(rows, seen.whole.size))
 
 
+def _controllable(case: Case) -> int:
+    """Return a live state whose visits depend on the policy.
+
+    If the fork changed none that its two sides enter unequally, it would change none at all.
+    """
+    mdp = case.mdp
+    one, other = (mdp.tau[choice] for choice in fork(mdp) or (0, 0))
+    for state in sorted({*one, *other}):
+        if one.get(state) != other.get(state) and not case.survey.trivial(mdp.here(unit(mdp.size, state))):
+            return state
+    raise CheckFailed("τ is non-trivial, and yet no state was found to be controllable")
+
+
 def blind_spot(seen: Case, felt: Case) -> tuple[Reward, dict[str, object]]:
     """Return a redistribution of one model if τ differs, or else a shaping of it.
 
@@ -87,9 +100,7 @@ def blind_spot(seen: Case, felt: Case) -> tuple[Reward, dict[str, object]]:
         table = {name: {layout.states[s]: row.get(s, 0) for s in states} for name, row in rows.items()}
         paid = {layout.states[s]: reward(*layout.label(choice), layout.states[s]) for s in states}
         return reward, {"R† pays only after": ", ".join(layout.label(choice)), **table, "R†": paid}
-    if not (controllable := visits_apart(felt.mdp)):
-        raise CheckFailed("τ is non-trivial, and yet no state was found to be controllable")
-    state = seen.states[controllable[0]]
+    state = seen.states[_controllable(felt)]
     reward = Reward.shaping(layout, Vector.of(unit(seen.whole.size, state)), seen.mdp.gamma)
     return reward, {
         "R† shapes by the indicator of": layout.states[state],

@@ -7,9 +7,9 @@ the other.
 
 from exactirl.algebra.scalars import Scalar
 from exactirl.errors import CheckFailed, LimitError
-from exactirl.mdp.solving.optimality import optimise
+from exactirl.mdp.solving.optimality import optimal_choices
 from proofs_checks.claims.tools.advantages import Advantages
-from proofs_checks.claims.tools.linear import Row, signs, times
+from proofs_checks.claims.tools.linear import Row, times
 from proofs_checks.claims.tools.packed import vector_of
 from proofs_checks.claims.tools.tabular import MDP, Memory
 from proofs_checks.claims.tools.vertices import Policies, Vertices, enumerable
@@ -33,7 +33,7 @@ def _too_many() -> LimitError:
 
 
 class Unlisted(Policies):
-    """Some of the policies, by their `names`. The engine proposes V*, which is then confirmed."""
+    """Some of the policies, by their `names`. The engine proposes the best of all, which is confirmed."""
 
     def __init__(self, mdp: MDP, policies: list[Row], names: list[str], method: str) -> None:
         super().__init__(mdp, policies)
@@ -42,19 +42,17 @@ class Unlisted(Policies):
     def same_order(self, first: Row, second: Row) -> bool:
         return (slope := self.slope(first, second)) is not None and slope > 0
 
-    def _confirmed(self, mean: Row) -> tuple[Row, tuple[bool, ...]]:
-        """Return V* and the choices that attain it, once Bellman's equation holds."""
-        mdp = self.mdp
-        values = mdp.row(
-            optimise(mdp.engine.process, vector_of(mean)).values.placed(mdp.layout.live, mdp.size)
-        )
-        gaps = signs(mdp.advantages(mean, values))
-        if any(max(gaps[own.start : own.stop]) for own in mdp.choices if own):
-            raise CheckFailed("the engine's optimal values do not satisfy Bellman's equation")
-        return values, tuple(not gap for gap in gaps)
+    def _confirmed(self, mean: Row) -> tuple[Advantages, tuple[bool, ...]]:
+        """Return an optimal policy's advantages and the choices at which they are 0. None is positive."""
+        mdp, process = self.mdp, self.mdp.engine.process
+        proposed = process.best(optimal_choices(process, vector_of(mean)))
+        gaps = (best := Advantages(mdp, mdp.taking(proposed.tolist()))).signs(mean)
+        if max(gaps) > 0:
+            raise CheckFailed("the engine's optimal policy does not satisfy Bellman's equation")
+        return best, tuple(not gap for gap in gaps)
 
     def optimal_values(self, mean: Row) -> Row:
-        return self._optimum(mean)[0]
+        return self._optimum(mean)[0].values(mean)
 
     def optimal_choices(self, mean: Row) -> tuple[bool, ...]:
         return self._optimum(mean)[1]

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 from flint import fmpq, fmpq_mat
 
 from exactirl import progress
+from exactirl.algebra.numbers.deferred import settled
 from exactirl.algebra.numbers.reals import Real
 from exactirl.algebra.scalars import Number
 from exactirl.errors import CheckFailed
+from exactirl.mdp.model import Model, RewardLike
 from exactirl.mdp.reward import Reward
 from exactirl.rewards.distances.distance import distance
 from exactirl.rewards.distances.family import Starc
@@ -38,11 +40,16 @@ def unwrapped(number: Number) -> Any:
     return fmpq(number.numerator, number.denominator)
 
 
+def _measured(model: Model, first: RewardLike, second: RewardLike, metric: str) -> Any:
+    """A long distance stays deferred: enclosures decide strict comparisons, and its exact form the rest."""
+    return unwrapped(settled(distance(model, first, second, metric).number))
+
+
 def measurer(case: Case, metric: str) -> Callable[[str, str], Any]:
     """Return the engine's distance between two named rewards, as an `fmpq` or a `Real`."""
     progress.report(f"measuring distances with the metric {metric}")
-    if metric == "starc":
-        return cache(lambda first, second: unwrapped(distance(case.model, first, second).value))
+    if metric == "starc" or case.mdp.large:
+        return cache(lambda first, second: _measured(case.model, first, second, metric))
     ruler = Starc(case.model, Metric(metric))
     forms = {name: ruler.form(reward) for name, reward in case.model.rewards.items()}
     return cache(lambda first, second: unwrapped(ruler.between(forms[first], forms[second])))
@@ -51,7 +58,7 @@ def measurer(case: Case, metric: str) -> Callable[[str, str], Any]:
 def between(case: Case, first: Row, second: Row, metric: str = "starc") -> Any:
     """Return the engine's distance between two mean rewards, as an `fmpq` or a `Real`."""
     one, other = (Reward.of(case.mdp.layout, vector_of(mean)) for mean in (first, second))
-    return unwrapped(distance(case.mdp.engine, one, other, metric).value)
+    return _measured(case.mdp.engine, one, other, metric)
 
 
 def regrets(case: Case) -> dict[tuple[str, str], fmpq]:

@@ -73,9 +73,6 @@ class MDP:
         """Whether solves are sparse, and give `Packed` rows."""
         return self.size > SMALL
 
-    def row(self, vector: Vector) -> Row:
-        return Packed(vector) if self.large else list(vector)
-
     @property
     def triples(self) -> int:
         """The dimension of the space of rewards."""

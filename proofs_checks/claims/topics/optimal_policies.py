@@ -20,7 +20,7 @@ from proofs_checks.claims.tools.fibres import (
 )
 from proofs_checks.claims.tools.finite import partners
 from proofs_checks.claims.tools.linear import Row, minus, ratio, times, unit
-from proofs_checks.claims.tools.preserving import preserving_values
+from proofs_checks.claims.tools.preserving import preserving
 from proofs_checks.claims.tools.regrets import between, unwrapped
 from proofs_checks.claims.tools.supply import Case, meeting, random_mdp, random_potential
 from proofs_checks.claims.tools.symbols import POSITIVE, REAL, Generic, shapes_text
@@ -51,7 +51,7 @@ def _realised(run: Run, mdp: MDP, pattern: Pattern) -> Row:
 
 
 def _preserves(run: Run, mdp: MDP, optimal: Pattern, mean: Row) -> bool:
-    return preserving_values(run, mdp, optimal, mean) is not None
+    return preserving(run, mdp, optimal, mean) is not None
 
 
 @Claim(

@@ -21,7 +21,7 @@ from proofs_checks.claims.tools.linear import (
     times,
     units,
 )
-from proofs_checks.claims.tools.preserving import preserving_values
+from proofs_checks.claims.tools.preserving import preserving
 from proofs_checks.claims.tools.quadratic import dot
 from proofs_checks.claims.tools.supply import (
     FEW_TRIPLES,
@@ -158,15 +158,15 @@ def theorem_27(run: Run) -> None:
         same, feasible, witnesses = {}, {}, {}
         for pair in case.pairs():
             first, second = pair
-            psi = preserving_values(run, mdp, optimal[first], case.means[second])
-            exists = feasible[named(pair)] = psi is not None
+            taken = preserving(run, mdp, optimal[first], case.means[second])
+            exists = feasible[named(pair)] = taken is not None
             same[named(pair)] = optimal[first] == optimal[second]
             run.expect(same[named(pair)] == exists, "the same optimal actions just if ψ exists", rewards=pair)
             if run.model is not None or first == "R":
                 verdict = compare(case.model, *pair).same_optimal_policies
                 run.expect(verdict == exists, "`compare` agrees", rewards=pair)
-            if psi is not None:
-                witnesses[f"ψ for {named(pair)}"] = mdp.by_state(psi)
+            if taken is not None and not place:
+                witnesses[f"ψ for {named(pair)}"] = mdp.by_state(taken.values(case.means[second]))
         if not place:
             listed = isinstance(case.survey, Vertices)
             how = "comparing all deterministic policies" if listed else "Bellman's equation"

@@ -20,7 +20,7 @@ from proofs_checks.claims.tools.fibres import (
     staircase,
 )
 from proofs_checks.claims.tools.linear import Row, kernel, minus, plus, ratio, same_span, times, unit, units
-from proofs_checks.claims.tools.packed import vector_of
+from proofs_checks.claims.tools.packed import Packed, vector_of
 from proofs_checks.claims.tools.quadratic import dot
 from proofs_checks.claims.tools.regrets import between
 from proofs_checks.claims.tools.soft import (
@@ -135,7 +135,7 @@ def _identifies(run: Run, case: Case, soft: Soft, show: bool) -> None:
     if not soft.entropy:
         for name in case.means:
             logits = behaviour(case.model, name, beta=1 / soft.temperature).logits.vector
-            engine = log_odds(mdp, mdp.row(logits[np.array(case.choices)]))
+            engine = log_odds(mdp, Packed(logits[np.array(case.choices)]))
             run.expect(engine == odds(name), "`policy` agrees", reward=name)
         if show:
             text = f"The log-odds of each action against the first ({soft.name}), from Q*."

@@ -33,6 +33,11 @@ def is_positive(enclose: Callable[[], arb]) -> bool:
     return refine(enclose, lambda gap: gap > 0 or gap < 0) > 0
 
 
+def _require_exact_distances(run: Run, case: Case) -> None:
+    """Refuse a model on which the exact numbers that settle a tie would take minutes."""
+    limit("reachable states", case.mdp.size, run.size(450, 1_200), run.size(" without --thorough", ""))
+
+
 def at_most_sum(whole: Any, one: Any, two: Any) -> bool:
     """Decide whole ≤ one + two. On a Euclidean sphere, an irrational tie needs a distance of 0."""
     if one == 0 or two == 0:
@@ -51,6 +56,7 @@ def at_most_sum(whole: Any, one: Any, two: Any) -> bool:
 )  # fmt: skip
 def proposition_35(run: Run) -> None:
     for place, case in enumerate(cases(run, 3)):
+        _require_exact_distances(run, case)
         names, table = list(case.means), {}
         for metric in metrics_for(case):
             d = measurer(case, metric)
@@ -76,7 +82,7 @@ def proposition_35(run: Run) -> None:
 def bounded_regrets(run: Run, which: str) -> Iterator[tuple[Bounds, Any, fmpq, dict[str, Any]]]:
     """Yield the constants of a metric, a distance, the regret as a share of the range, and a witness."""
     for place, case in enumerate(cases(run, 4)):
-        limit("reachable states", case.mdp.size, run.size(450, 1_200), run.size(" without --thorough", ""))
+        _require_exact_distances(run, case)
         shares, constants = regrets(case), bounds(case)
         run.vacuous(not shares, "every reward is trivial, so both sides of the bound are 0")
         rulers = {metric: measurer(case, metric) for metric in metrics_for(case)}

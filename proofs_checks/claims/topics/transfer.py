@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 from flint import fmpq
@@ -96,22 +96,24 @@ def _transfers(run: Run, settings: Settings, text: str, test: Callable[[Run, Hid
             run.show(text, values)
 
 
-def _outweighing(case: Case, mean: Row, direction: Row) -> fmpq:
-    """Return an x for which R + x·R† and R − x·R† can have no optimal policy in common."""
-    return fmpq((2 * case.survey.range(mean) / case.survey.range(direction)).floor() + 1)
+def _multiples(case: Case, mean: Row, direction: Row) -> Iterator[fmpq]:
+    """Yield ever larger x. From the fifth on, R + x·R† and R − x·R† have no optimal policy in common."""
+    size = fmpq((max(map(abs, mean)) / max(map(abs, direction))).floor() + 1)
+    yield from (size * 10**power for power in (0, 2, 4, 8))
+    enough = fmpq((2 * case.survey.range(mean) / case.survey.range(direction)).floor() + 1)
+    yield from (enough * 10 ** (2**k - 1) for k in range(11))
 
 
 def _loses_optima(run: Run, hidden: Hidden) -> dict[str, object]:
     judge = hidden.judge
     table: dict[str, object] = {}
     for name, mean in leading(run, judge).items():
-        x = _outweighing(judge, mean, hidden.mean)
-        optimal = {
-            f"{name} {mark} {x}·R†": judge.survey.optimal_choices(plus(mean, hidden.mean, sign * x))
-            for mark, sign in (("+", 1), ("−", -1))
-        }
-        run.expect(len(set(optimal.values())) == 2, "the optimal actions differ", reward=name, x=x)
-        table |= {label: judge.mdp.actions(pattern) for label, pattern in optimal.items()}
+        for x in _multiples(judge, mean, hidden.mean):
+            more, less = (judge.survey.optimal_choices(plus(mean, hidden.mean, y)) for y in (x, -x))
+            if more != less:
+                break
+        run.expect(more != less, "the optimal actions differ", reward=name, x=x)
+        table |= {f"{name} + {x}·R†": judge.mdp.actions(more), f"{name} − {x}·R†": judge.mdp.actions(less)}
     return table
 
 
@@ -119,8 +121,7 @@ def _spreads(run: Run, hidden: Hidden) -> dict[str, object]:
     judge, direction, steps, distances = hidden.judge, hidden.mean, {}, {}
     run.expect(between(judge, direction, times(-1, direction)) == 1, "±R† are at distance 1")
     for name, mean in leading(run, judge).items():
-        start = _outweighing(judge, mean, direction)
-        for x in (start * 10**2**k for k in range(1, 11)):
+        for x in islice(_multiples(judge, mean, direction), 2, None):
             if (d := between(judge, plus(mean, direction, x), plus(mean, direction, -x))) > NEARLY_ONE:
                 break
         run.expect(d > NEARLY_ONE, "R ± x·R† are nearly opposite", reward=name, x=x)
@@ -409,7 +410,7 @@ def lemma_117(run: Run) -> None:
                 run.expect(bool(found) == bool(fork(mdp)), "controllable just then", **mdp.described())
     for case in modest_cases(run, 7):
         mdp = case.mdp
-        found = sorted({*controllable(mdp, case.survey.policies[:16]), *visits_apart(mdp)})
+        found = controllable(mdp, case.survey.policies[:16]) or visits_apart(mdp)
         run.expect(
             bool(found) == bool(fork(mdp)),
             case.at("some state is controllable just if τ is non-trivial"),
