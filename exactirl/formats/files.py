@@ -13,6 +13,7 @@ from exactirl.errors import InputError, LimitError
 MAX_BYTES = 4_000_000_000
 
 _used: ContextVar[dict[str, str]] = ContextVar("used")
+_held: ContextVar[dict[Path, Path]] = ContextVar("held")
 
 
 @contextmanager
@@ -55,6 +56,24 @@ def read_text(path: Path) -> str:
 
 
 @contextmanager
+def all_or_none() -> Iterator[None]:
+    """Keep the files that the block writes out of their places until the whole block has ended well."""
+    held: dict[Path, Path] = {}
+    token = _held.set(held)
+    try:
+        yield
+        for target, scratch in held.items():
+            try:
+                scratch.replace(target)
+            except OSError as error:
+                raise InputError(f"cannot write {target}: {error.strerror}") from None
+    finally:
+        _held.reset(token)
+        for scratch in held.values():
+            scratch.unlink(missing_ok=True)
+
+
+@contextmanager
 def writing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block has ended well."""
     target = Path(os.path.realpath(path))
@@ -67,14 +86,17 @@ def writing(path: str | os.PathLike[str]) -> Iterator[Path]:
         yield scratch
         if target.exists():
             scratch.chmod(target.stat().st_mode)
-        scratch.replace(target)
+        if (held := _held.get(None)) is None:
+            scratch.replace(target)
+        else:
+            held[target] = scratch
         _used.get({})[str(target)] = "has just written"
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
     except UnicodeEncodeError:
         raise InputError(f"cannot write {path}: a name is not valid Unicode") from None
     finally:
-        if os.path.exists(scratch):
+        if _held.get({}).get(target) != scratch and os.path.exists(scratch):
             scratch.unlink()
 
 

@@ -2,7 +2,7 @@ import click
 
 from exactirl.cli.observing import OBJECTS_HELP, policy_option
 from exactirl.cli.options import Loader, answering, loading
-from exactirl.cli.terminal import say
+from exactirl.cli.terminal import announce
 from exactirl.derivations.result import Result
 from exactirl.formats.files import write_text
 
@@ -34,5 +34,5 @@ def command(
     for path, text in (dot, found.dot), (graphml, found.graphml):
         if path is not None:
             write_text(path, text())
-            say(f"wrote {path}")
+            announce(f"wrote {path}")
     return found
