@@ -12,7 +12,7 @@ from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import Number
 from exactirl.algebra.vectors import Indices, Mask, Vector
 from exactirl.errors import InputError, LimitError, UnknownName, listed, located, quoted
-from exactirl.formats.listings import layout_of, numerals
+from exactirl.formats.listings import numerals
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.limits import require_room
 from exactirl.mdp.model import Model, assemble
@@ -28,7 +28,7 @@ from exactirl.mdp.reading.arrays import (
 )
 from exactirl.mdp.reading.numbers import Reader
 from exactirl.mdp.reading.structure import read_initial
-from exactirl.mdp.reading.tables import require_distinct
+from exactirl.mdp.reading.tables import layout_of, require_distinct
 from exactirl.mdp.reward import Reward
 
 MAX_CELLS = 200_000_000
@@ -72,7 +72,8 @@ def from_arrays(
     require_room(size, size * width, "pairs of a state and an action")
     state_names, action_names = _names(states, size, "states"), _names(actions, width, "actions")
     offered = _offered(available, terminal, state_names, width)
-    names = layout_of(state_names, offered.sum(axis=1), list(compress(action_names * size, offered.flat)))
+    labels = list(compress(action_names * size, offered.ravel().tolist()))
+    names = layout_of(state_names, offered.sum(axis=1), labels)
     axis = ActionAxis(names, action_names)
     pairs = cells.index[0] * width + cells.index[1]
     kept, choices = offered.ravel()[pairs], (offered.cumsum() - 1)[pairs]

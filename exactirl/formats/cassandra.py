@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -10,10 +10,11 @@ import numpy as np
 
 from exactirl import progress
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.vectors import Indices, Vector, objects
+from exactirl.algebra.vectors import Indices, Vector
 from exactirl.errors import InputError, UnknownName, at, quoted
-from exactirl.formats.listings import UNDERLYING, numerals, read_count, starting_in
+from exactirl.formats.listings import UNDERLYING, numerals, read_count, read_numbers, starting_in
 from exactirl.formats.patterns import ANY, Patterns
+from exactirl.formats.slices import Text
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.limits import require_room
 from exactirl.mdp.model import Model, assemble
@@ -84,36 +85,39 @@ def _reward(file: "_File", layout: Layout) -> Reward:
 
 
 class _Entries:
-    """The entries of one table: their indices in one flat list, and the word that holds each value."""
+    """The entries of one table, in blocks. Each row is an entry's indices, and the word that orders it."""
 
-    def __init__(self) -> None:
-        self.index: list[int] = []
-        self.values: list[Any] = []
-        self.words: list[int] = []
+    def __init__(self, axes: int) -> None:
+        self.written = [np.zeros((0, axes + 1), dtype=np.int64)]
+        """Those whose value is their word."""
+        self.implied = self.written.copy()
+        self.values = [Vector.zeros(0)]
+        """Those of the implied entries."""
+        self.rows: dict[tuple[int, ...], list[list[int]]] = {}
+        """The indices and the first word of each row or matrix of numbers, by its shape."""
         self.postponed: dict[tuple[int, ...], int] = {}
         """The last `identity` of each action, and the last `reset` of each action and state."""
 
-    def add(self, index: Sequence[int], value: Any, word: int) -> None:
-        self.index += index
-        self.values.append(value)
-        self.words.append(word)
-
-    def add_all(self, columns: Sequence[Any], values: Sequence[Any], words: Any) -> None:
-        table = np.empty((len(values), len(columns) + 1), dtype=np.int64)
+    def add(self, columns: Sequence[Any], words: Any, values: Vector | None = None) -> None:
+        block = np.empty((len(words if values is None else values), len(columns) + 1), dtype=np.int64)
         for place, column in enumerate([*columns, words]):
-            table[:, place] = column
-        self.index += table[:, :-1].ravel().tolist()
-        self.values += values
-        self.words += table[:, -1].tolist()
+            block[:, place] = column
+        if values is None:
+            self.written.append(block)
+        else:
+            self.implied.append(block)
+            self.values.append(values)
 
 
 class _File:
     """A parsed file. An MDP is read as if it had one observation."""
 
     def __init__(self, text: str) -> None:
-        self.text = re.sub(r"#.*", "", text).replace(":", " : ")
-        self.words = words = [*self.text.split(), "", ":"]
-        self.reader, self.entries = Reader(), {key: _Entries() for key in _AXES}
+        # A last keyword and its colon, so that the last entry ends as every other does.
+        self.words = words = Text(re.sub(r"#.*", "", text).replace(":", " : ") + " # :").words()
+        self.colon, self.line = words.equal(":"), words.line
+        self.colons = np.flatnonzero(self.colon)
+        self.reader, self.entries = Reader(), {key: _Entries(len(axes)) for key, axes in _AXES.items()}
         self.names: dict[str, tuple[str, ...]] = {"observations": ("0",)}
         self.numbers: dict[str, dict[str, int]] = {"observations": {"0": 0, "*": ANY}}
         self.discount: str | None = None
@@ -142,14 +146,10 @@ class _File:
                 raise error if placed else at(self.line(first), error) from None
         self._require_names()
 
-    def line(self, word: int) -> str:
-        totals = accumulate(len(line.split()) for line in self.text.split("\n"))
-        return f"line {1 + sum(total <= word for total in totals)}"
-
     def _key(self, position: int) -> tuple[str, int]:
-        length = 1 + (self.words[position] == "start" and self.words[position + 1] != ":")
-        key = " ".join(self.words[position : position + length])
-        if self.words[position + length] != ":":
+        length = 1 + (self.words[position] == "start" and not self.colon[position + 1])
+        key = " ".join(self.words[position + k] for k in range(length)).removesuffix(" #")
+        if not self.colon[position + length]:
             raise InputError(f"expected a keyword and a colon, such as 'states:', but found {quoted(key)}")
         if key not in _KEYS:
             raise UnknownName("keyword", key, _KEYS)
@@ -157,7 +157,7 @@ class _File:
 
     def _run(self, position: int) -> int:
         """Return where the words from here on end: at the keyword before the next colon."""
-        end = max(self.words.index(":", position) - 1, position)
+        end = max(int(self.colons[self.colons.searchsorted(position)]) - 1, position)
         return end - (end > position and f"{self.words[end - 1]} {self.words[end]}" in _STARTS)
 
     def _require_names(self) -> None:
@@ -166,7 +166,7 @@ class _File:
                 raise InputError(f"'{kind}:' is missing; it comes before the start and the entries")
 
     def _setting(self, key: str, first: int, end: int) -> None:
-        if not (words := self.words[first:end]):
+        if not (words := self.words[first:end].tolist()):
             raise InputError(f"nothing follows '{key}:'")
         if key in _STARTS:
             self.initial = self._start(key, words, first)
@@ -209,7 +209,7 @@ class _File:
         if key == "start" and not one_state and not words[0][0].isalpha():
             if len(words) != size:
                 raise InputError(f"expected {size:,} start probabilities, but found {len(words):,}")
-            return self.reader.numbers(words, lambda k: self.line(first + k))
+            return read_numbers(self.words[first : first + size], self.reader)
         chosen = [self._number("states", word) for word in words]
         states = np.arange(size) if ANY in chosen else np.array(chosen)
         if key == "start exclude" and not len(states := np.setdiff1d(np.arange(size), states)):
@@ -221,26 +221,29 @@ class _File:
 
         Return where each run of them ends, by where it starts.
         """
-        words = objects([*self.words, *[""] * 12])
-        colon = words == ":"
-        heads = position + np.flatnonzero(colon[position + 1 :] & ~colon[position - 1 : -2])
-        ends = np.zeros(len(words), dtype=np.int64)
+        words, colons = self.words, self.colons[self.colons > position]
+        # An entry's colons are two words apart, and one number and a keyword stand before the next entry's.
+        gaps = np.diff(colons)
+        last = np.flatnonzero(gaps != 2)
+        first = np.append(0, last + 1)[:-1]
+        single = gaps[last] == 4
+        heads, counts, values = (
+            colons[first[single]] - 1,
+            (last - first + 1)[single],
+            colons[last[single]] + 2,
+        )
+        taken = np.zeros(len(heads), dtype=bool)
         for key, count in (("T", 3), ("R", 4), *([("O", 3)] if self.observed else [("R", 3)])):
-            shape = [False, True] * count + [False, False, False, True]
-            starts = heads[words[heads] == key]
-            starts = starts[(colon[starts[:, None] + np.arange(len(shape))] == shape).all(axis=1)]
-            index = np.full((len(_AXES[key]), len(starts)), ANY)
+            rows = np.flatnonzero((counts == count) & words[heads].equal(key))
+            index = np.full((len(_AXES[key]), len(rows)), ANY)
             for axis, kind in enumerate(_AXES[key][:count]):
-                given = words[starts + 2 + 2 * axis].tolist()
-                numbers = {word: self._lookup(kind, word) for word in set(given)}
-                index[axis] = np.fromiter(map(numbers.__getitem__, given), np.int64, len(given))
-            sound = (index >= ANY).all(axis=0)
-            starts, values = starts[sound], starts[sound] + 2 * count + 1
-            self.entries[key].add_all(list(index[:, sound]), words[values].tolist(), values)
-            ends[starts] = values + 1
-        starts = np.flatnonzero(ends)
-        first, last = starts[~np.isin(starts, ends[starts])], ends[starts][ends[ends[starts]] == 0]
-        return dict(zip(first.tolist(), last.tolist(), strict=True))
+                given = words[heads[rows] + 2 + 2 * axis].column()
+                index[axis] = given.array(partial(self._lookup, kind), np.int64)
+            taken[rows] = sound = (index >= ANY).all(axis=0)
+            self.entries[key].add(list(index[:, sound]), values[rows[sound]])
+        starts, ends = heads[taken], values[taken] + 1
+        apart = np.flatnonzero(starts[1:] != ends[:-1])
+        return dict(zip([*starts[:1], *starts[apart + 1]], [*ends[apart], *ends[-1:]], strict=True))
 
     def _entry(self, key: str, position: int) -> int:
         """Read the indices and the values of one T, O or R entry, and return where it ends."""
@@ -248,43 +251,35 @@ class _File:
         if key == "O" and not self.observed:
             raise InputError("there is an entry O, but no 'observations:'")
         for kind in axes:
-            index.append(self._number(kind, words[position]))
+            index.append(self._number(kind, words[position].removeprefix("#")))
             position += 2
-            if words[position - 1] != ":":
+            if not self.colon[position - 1]:
                 break
         else:
             raise InputError(f"{key} takes at most {len(axes)} indices")
         first, end = position - 1, self._run(position - 1)
         progress.report(f"reading the entries {key}")
         shape = [len(self.names[kind]) for kind in axes[len(index) :]]
-        rest, values = [ANY] * len(shape), words[first:end]
-        if key != "R" and shape and values in (["uniform"], ["identity"], ["reset"]):
-            self._named_rows(entries, values[0], index, shape, first)
-        elif len(values) != prod(shape):
-            found = f"{len(values):,}: {quoted(' '.join(values[:12]))}" if values else "none"
+        if key != "R" and shape and end == first + 1 and words[first] in ("uniform", "identity", "reset"):
+            self._named_rows(entries, words[first], index, shape, first)
+        elif end - first != prod(shape):
+            given = " ".join(words[first:end][:12].tolist())
             raise InputError(
-                f"this {key} entry needs {prod(shape):,} number{'s' * (prod(shape) > 1)}, but has {found}"
+                f"this {key} entry needs {prod(shape):,} number{'s' * (prod(shape) > 1)}, but has "
+                + (f"{end - first:,}: {quoted(given)}" if given else "none")
             )
-        elif len(values) == 1:
-            entries.add(index + rest, values[0], first)
         else:
-            places = np.flatnonzero([value not in ("0", "0.0") for value in values])
-            # An axis of one cell stays a wildcard, so that the rewards of an MDP need no observation.
-            cells = (
-                ANY if n == 1 else c for n, c in zip(shape, np.unravel_index(places, shape), strict=True)
-            )
-            entries.add(index + rest, "0", first - 1)
-            entries.add_all([*index, *cells], [values[k] for k in places.tolist()], first + places)
+            entries.rows.setdefault(tuple(shape), []).append([*index, first])
         return end
 
     def _named_rows(
         self, entries: _Entries, word: str, index: list[int], shape: list[int], first: int
     ) -> None:
-        size, rest = len(self.names["states"]), [ANY] * len(shape)
+        size, whole = len(self.names["states"]), index + [ANY] * len(shape)
         if word == "uniform" or (word == "reset" and self.initial is None and shape == [size]):
-            entries.add(index + rest, f"1/{shape[-1]}", first)
+            entries.add(whole, first, Vector.full(1, 1) / shape[-1])
             return
-        entries.add(index + rest, "0", first - 1)
+        entries.add(whole, first - 1, Vector.zeros(1))
         if shape != ([size] if word == "reset" else [size, size]):
             raise InputError(
                 f"{word} stands for a {'row' if word == 'reset' else 'square matrix'} over the states"
@@ -292,24 +287,37 @@ class _File:
         entries.postponed[tuple(index)] = first
 
     def _write_out(self, entries: _Entries) -> None:
+        """Turn rows, matrices, `identity` and `reset` into entries of one number, leaving out the zeros."""
+        for shape, listed in entries.rows.items():
+            *index, first = np.array(listed).T
+            if prod(shape) > 1:
+                entries.add([*index, *[ANY] * len(shape)], first - 1, Vector.zeros(len(first)))
+            given = self.words[(first[:, None] + np.arange(prod(shape))).ravel()]
+            zero = (given.equal("0") | given.equal("0.0")) & (prod(shape) > 1)
+            row, place = np.divmod(np.flatnonzero(~zero), prod(shape))
+            # An axis of one cell stays a wildcard, so that the rewards of an MDP need no observation.
+            cells = np.unravel_index(place, shape) if shape else ()
+            rest = (ANY if size == 1 else cell for size, cell in zip(shape, cells, strict=True))
+            entries.add([*(column[row] for column in index), *rest], first[row] + place)
         diagonal = np.arange(len(self.names["states"]))
         start = Vector.zeros(0) if self.initial is None else self.initial
         states = np.flatnonzero(start.nonzero())
-        rows = {1: ([diagonal, diagonal], ["1"] * len(diagonal)), 2: ([states], start[states].mapped(str))}
-        require_room(transitions=sum(len(rows[len(index)][1]) for index in entries.postponed))
-        for index, word in entries.postponed.items():
-            columns, values = rows[len(index)]
-            entries.add_all([*index, *columns], values, word)
+        rows = {1: ([diagonal, diagonal], Vector.full(len(diagonal), 1)), 2: ([states], start[states])}
+        require_room(transitions=sum(len(rows[len(given)][1]) for given in entries.postponed))
+        for given, word in entries.postponed.items():
+            columns, values = rows[len(given)]
+            entries.add([*given, *columns], word, values)
 
     def table(self, key: str) -> Patterns:
         entries, shape = self.entries[key], [len(self.names[kind]) for kind in _AXES[key]]
         self._write_out(entries)
-        index = np.array(entries.index, dtype=np.int64).reshape(-1, len(shape))
+        written = np.concatenate(entries.written)
+        values = Vector.joined([read_numbers(self.words[written[:, -1]], self.reader), *entries.values])
+        table = np.concatenate([written, *entries.implied])
         if key == "R" and not self.observed:
-            index[:, 3] = ANY
-        values = self.reader.numbers(entries.values, lambda k: self.line(entries.words[k]))
-        order = np.argsort(entries.words, kind="stable")
-        return Patterns(shape, index[order], values[order])
+            table[:, 3] = ANY
+        order = table[:, -1].argsort(kind="stable")
+        return Patterns(shape, table[order, :-1], values[order])
 
     def observations(self) -> Matrix:
         """Return O, with one row for each action and next state."""

@@ -3,29 +3,29 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from exactirl import progress
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.vectors import Vector, owners
+from exactirl.algebra.vectors import Indices, Mask, Vector
 from exactirl.errors import InputError, UnknownName, at, located, quoted
 from exactirl.formats.listings import (
     INTERVALS,
     UNDERLYING,
     Explicit,
-    counted,
     distinct_names,
-    on_lines,
     read_count,
     read_indices,
     require_count,
     reward_names,
     summed,
 )
+from exactirl.formats.slices import Slices, Text
 from exactirl.mdp.limits import require_room
 from exactirl.mdp.model import Model
+from exactirl.mdp.reading.columns import Column
 from exactirl.mdp.reading.numbers import Reader
 
 END = "__END__"
@@ -42,12 +42,11 @@ _KEYS = (
     "model",
 )
 _QUOTED = re.compile(r'"[^"]*"')
-Lines = Iterator[tuple[int, str]]
+_STATE_WITH_QUOTES = re.compile(r'^[^\S\n]*state[^\S\n][^"\n]*".*', re.MULTILINE)
 
 
 def read_drn(text: str, discount: Any) -> Model:
-    lines = counted(text.split("\n"))
-    header = _header(lines)
+    header, above = _header(text)
     kind = " ".join(header["type"]).upper()
     if kind in ("CTMC", "MA", "MARKOV AUTOMATON"):
         raise InputError(f"a {header['type'][0]} runs in continuous time, so it is not an MDP")
@@ -59,42 +58,50 @@ def read_drn(text: str, discount: Any) -> Model:
         read_count(" ".join(header[f"nr_{noun}"]), noun) if f"nr_{noun}" in header else None
         for noun in ("states", "choices")
     )
-    body = _Body()
-    body.read(lines)
-    require_count(size, len(body.states.lines), "states")
-    require_count(claimed, len(body.labels) + body.ends, "choices")
+    body = _Body(_lines_below(text, above))
+    shape = len(body.labels), len(body.counts)
+    require_count(size, shape[1], "states")
+    require_count(claimed, shape[0] + body.ends, "choices")
     pairs = (line.partition(":") for line in header.get("placeholders", ()))
     placeholders = {name.strip(): value.strip() for name, _, value in pairs}
-    values = [placeholders.get(value, value) for value in body.values] if placeholders else body.values
-    reader = _reader(" ".join(header.get("parameters", ())).split(), values)
+
+    def filled_in(column: Column) -> Column:
+        return column.mapped(lambda text: placeholders.get(text, text)) if placeholders else column
+
+    values, place = filled_in(body.values.column()), body.values.line
+    reader = _reader(" ".join(header.get("parameters", ())).split(), values.texts)
     if kind == "POMDP":
         reader.remark(UNDERLYING)
-    shape, place = (len(body.labels), len(body.states.lines)), on_lines(body.lines)
-    targets = read_indices(body.targets, shape[1], "a state", place)
-    choices = owners(np.array([*body.actions.firsts, len(values)]))
-    transitions = summed(choices, targets, reader.numbers(values, place), shape, place)
-    names = _reward_labels(
-        " ".join(header.get("reward_models", ())), max(body.states.width(), body.actions.width())
-    )
-    count = len(names)
-    require_room(transitions=count * sum(shape), noun="reward entries")
-    paid = zip(
-        *(part.rewards(count, placeholders, reader) for part in (body.states, body.actions)), strict=True
-    )
+    targets = read_indices(body.targets, shape[1], "a state")
+    transitions = summed(body.choices, targets, reader.numbers(values, place), shape, place)
+    widths = [np.where(part.filled(), part.count(",") + 1, 0) for part in body.brackets]
+    names = _reward_labels(" ".join(header.get("reward_models", ())), np.concatenate(widths).max(initial=0))
+    require_room(transitions=len(names) * sum(shape), noun="reward entries")
+
+    def paid(brackets: Slices, found: Indices) -> Iterator[Vector]:
+        given, rest = np.flatnonzero(found), brackets[found > 0]
+        for k in given[found[given] != len(names)][:1]:
+            raise InputError(
+                f"{brackets.line(k)}: expected a reward for each of {len(names)}, but found {found[k]}"
+            )
+        for cells in rest.fields(",", len(names)):
+            yield reader.numbers(filled_in(cells.strip().column()), cells.line).placed(given, len(found))
+
     rewards = {
         name: (on_state, on_choice, Matrix.zeros(*shape))
-        for name, (on_state, on_choice) in zip(reward_names(names), paid, strict=True)
+        for name, on_state, on_choice in zip(
+            reward_names(names), *map(paid, body.brackets, widths), strict=True
+        )
     }
-    counts = np.diff([*body.states.firsts, shape[0]])
-    return Explicit(counts, body.labels, transitions, body.starts, rewards).model(discount, reader)
+    return Explicit(body.counts, body.labels, transitions, body.starts, rewards).model(discount, reader)
 
 
-def _header(lines: Lines) -> dict[str, list[str]]:
-    """Return the lines that follow each key, up to @model."""
+def _header(text: str) -> tuple[dict[str, list[str]], int]:
+    """Return the lines that follow each key, and the number of the line of @model."""
     header: dict[str, list[str]] = {}
-    key = None
-    for number, typed in lines:
-        if not (line := typed.strip()) or line.startswith("//"):
+    key, number = None, 0
+    for number, match in enumerate(re.finditer(r"^.*", text, re.MULTILINE), 1):
+        if not (line := match[0].strip()) or line.startswith("//"):
             continue
         if line.startswith("@"):
             key, _, line = (part.strip() for part in line[1:].partition(":"))
@@ -106,14 +113,25 @@ def _header(lines: Lines) -> dict[str, list[str]]:
         elif key is None:
             raise InputError(f"line {number}: expected a key such as @type, but found {quoted(line)}")
         elif key == "reward_models":
-            line = typed
+            line = match[0]
         if key == "model":
             break
         header[key] += [line] * bool(line)
     for key in ("type", "nr_states", "model"):
         if key not in header:
             raise InputError(f"there is no @{key}")
-    return header
+    return header, number
+
+
+def _lines_below(text: str, above: int) -> Slices:
+    """Return the lines of the model, without remarks, and without quoted labels, which may hold anything."""
+    *_, body = text.split("\n", above)[above:] or [""]
+    if '"' in body:
+        body = _STATE_WITH_QUOTES.sub(
+            lambda line: _QUOTED.sub(lambda label: "init" * (label[0] == '"init"'), line[0]), body
+        )
+    lines = Text("\n" * above + body).lines()
+    return lines[~lines.startswith("//")]
 
 
 def _reward_labels(line: str, width: int) -> list[str]:
@@ -128,102 +146,66 @@ def _reader(names: list[str], chances: list[str]) -> Reader:
         return Reader()
     from exactirl.algebra.symbolic.parameters import Parameters
 
-    alone = {re.sub(r"[()\s]", "", text).removesuffix("/1") for text in set(chances)}
+    alone = {re.sub(r"[()\s]", "", text).removesuffix("/1") for text in chances}
     with located("@parameters"):
         return Reader(
             Parameters.declare({name: "[0, 1]" if name in alone else "(-oo, oo)" for name in names})
         )
 
 
-@dataclass
-class _Owners:
-    """States or actions: the line of each, the index of the first thing under it, and its rewards as text."""
+def _refuse(lines: Slices, wrong: Mask, cause: str) -> None:
+    """Raise an error at the first wrong line. A `{}` in the cause stands for that line."""
+    for k in np.flatnonzero(wrong)[:1]:
+        raise InputError(f"{lines.line(k)}: {cause.format(quoted(lines[k]))}")
 
-    lines: list[int] = field(default_factory=list)
-    firsts: list[int] = field(default_factory=list)
-    brackets: list[str] = field(default_factory=list)
 
-    def add(self, number: int, first: int, text: str) -> list[str]:
-        """Record one from the rest of its line, and return the words outside its brackets."""
-        before, opened, rest = text.partition("[")
-        inside, closed, after = rest.rpartition("]")
-        if opened and not closed:
-            raise InputError("the [ is not closed")
-        if "[" in inside:
-            raise InputError("rewards given as intervals describe a set of MDPs, not one")
-        self.lines.append(number)
-        self.firsts.append(first)
-        self.brackets.append(inside)
-        return f"{before} {after}".split()
-
-    def width(self) -> int:
-        return max((text.count(",") + 1 for text in set(self.brackets) if text.strip()), default=0)
-
-    def rewards(self, count: int, placeholders: dict[str, str], reader: Reader) -> list[Vector]:
-        cells = {}
-        for text in dict.fromkeys(self.brackets):
-            parts = [part.strip() for part in text.split(",")] if text.strip() else ["0"] * count
-            if len(parts) != count:
-                line = self.lines[self.brackets.index(text)]
-                raise InputError(
-                    f"line {line}: expected a reward for each of {count}, but found {len(parts)}"
-                )
-            cells[text] = [placeholders.get(part, part) for part in parts]
-        place = on_lines(self.lines)
-        return [reader.numbers([cells[text][k] for text in self.brackets], place) for k in range(count)]
+def _bracketed(lines: Slices) -> tuple[Slices, Slices, Slices]:
+    """Return what follows the keyword: before the brackets, within them and after them."""
+    before, opened, rest = lines.rest(1).partition("[")
+    inside, closed, after = rest.partition("]", last=True)
+    _refuse(lines, opened & ~closed, "the [ is not closed")
+    _refuse(lines, inside.find("[")[0], "rewards given as intervals describe a set of MDPs, not one")
+    return before, inside.strip(), after
 
 
 class _Body:
-    """What follows @model."""
+    """What follows @model. The loops that stand for no action are left out, and counted as `ends`."""
 
-    def __init__(self) -> None:
-        self.states, self.actions, self.ends = _Owners(), _Owners(), 0
-        self.starts: list[int] = []
-        self.labels: list[str] = []
-        self.lines: list[int] = []
-        self.targets: list[str] = []
-        self.values: list[str] = []
+    def __init__(self, lines: Slices) -> None:
+        progress.report(f"reading {len(lines):,} lines")
+        step = lines.begin_with("0123456789")
+        heads, under = lines[~step], np.cumsum(~step)[step] - 1
+        state, action = (heads.word(0).equal(word) for word in ("state", "action"))
+        end = action & heads.rest(1).equal(END)
+        _refuse(heads, ~state & ~action, "expected state, action or a transition, but found {}")
+        _refuse(heads[:1], action[:1], "an action must follow a state")
+        _refuse(steps := lines[step], ~np.append(action, False)[under], "a transition must follow an action")
+        action &= ~end
+        steps, self.choices = steps[action[under]], action.cumsum()[under[action[under]]] - 1
+        self.ends, self.counts = (
+            int(end.sum()),
+            np.bincount(state.cumsum()[action] - 1, minlength=state.sum()),
+        )
+        self.targets, self.values = (part.strip() for part in steps.partition(":")[::2])
+        _refuse(steps, self.values.find("[")[0], INTERVALS)
+        self.brackets = self._states(heads[state]), self._actions(heads[action])
 
-    def read(self, lines: Lines) -> None:
-        under = ""
-        for number, line in lines:
-            if not (line := line.strip()) or line.startswith("//"):
-                continue
-            try:
-                if not line[0].isdigit():
-                    under = self._heading(number, line)
-                elif under == "action":
-                    target, _, value = line.partition(":")
-                    if "[" in value:
-                        raise InputError(INTERVALS)
-                    self.lines.append(number)
-                    self.targets.append(target.rstrip())
-                    self.values.append(value.lstrip())
-                elif under != END:
-                    raise InputError("a transition must follow an action")
-            except InputError as error:
-                raise at(f"line {number}", error) from None
+    def _states(self, lines: Slices) -> Slices:
+        before, inside, after = _bracketed(lines)
+        for k in np.flatnonzero(before.word(0).wholes() != np.arange(len(lines)))[:1]:
+            raise InputError(f"{lines.line(k)}: expected state {k}, but found {quoted(lines[k])}")
+        labelled = (part.split() for part in (before, after))
+        self.starts = np.concatenate([owner[words.equal("init")] for words, owner in labelled])
+        return inside
 
-    def _heading(self, number: int, line: str) -> str:
-        word, rest, *_ = *line.split(maxsplit=1), ""
-        state = len(self.states.lines)
-        if word == "state":
-            rest = _QUOTED.sub(lambda label: "init" * (label[0] == '"init"'), rest) if '"' in rest else rest
-            words = self.states.add(number, len(self.labels), rest)
-            if words[:1] != [str(state)]:
-                raise InputError(f"expected state {state}, but found {quoted(line)}")
-            self.starts += [state] * ("init" in words)
-        elif word != "action":
-            raise InputError(f"expected state, action or a transition, but found {quoted(line)}")
-        elif not state:
-            raise InputError("an action must follow a state")
-        elif rest == END:
-            self.ends += 1
-            return END
-        else:
-            label = " ".join(self.actions.add(number, len(self.values), rest))
-            self.labels.append("" if label == "__NOLABEL__" else label)
-        return word
+    def _actions(self, lines: Slices) -> Slices:
+        before, inside, after = _bracketed(lines)
+        labels = before.column()
+        if after.filled().any():
+            labels = Column.of(map(" ".join, zip(labels, after.column(), strict=True)))
+        labels = labels.mapped(lambda label: " ".join(label.split()))
+        self.labels = list(labels.mapped(lambda label: "" if label == "__NOLABEL__" else label))
+        return inside
 
 
 def _word(name: str) -> str:

@@ -1,45 +1,26 @@
 """What the formats that list transitions one by one have in common."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import chain, islice, pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from exactirl import progress
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.vectors import Indices, Vector, objects, starts_of
-from exactirl.errors import InputError, at, listed, quoted
+from exactirl.errors import InputError, listed, quoted
+from exactirl.formats.slices import Slices
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.limits import require_room
 from exactirl.mdp.model import Model, assemble
 from exactirl.mdp.reading.distributions import require_nonnegative
 from exactirl.mdp.reading.numbers import Place, Reader
+from exactirl.mdp.reading.tables import layout_of
 from exactirl.mdp.reward import Reward
-
-Item = TypeVar("Item")
 
 UNDERLYING = "The file is a POMDP; this is its underlying MDP, in which the state is observed."
 INTERVALS = "probabilities given as intervals describe a set of MDPs, not one"
-
-
-def counted(lines: Iterable[Item], first: int = 1) -> Iterator[tuple[int, Item]]:
-    """Number lines, and report progress on the way."""
-    numbered = enumerate(lines, first)
-
-    def blocks() -> Iterator[Iterable[tuple[int, Item]]]:
-        for leading in numbered:
-            progress.report(f"reading line {leading[0]:,}")
-            yield from ([leading], islice(numbered, 1 << 16))
-
-    return chain.from_iterable(blocks())
-
-
-def on_lines(lines: Sequence[int], what: str = "") -> Place:
-    return lambda index: f"line {lines[index]}{what}"
 
 
 def numerals(count: int) -> tuple[str, ...]:
@@ -62,23 +43,24 @@ def require_count(claimed: int | None, found: int, noun: str) -> None:
         raise InputError(f"the header promises {claimed:,} {noun}, but there are {found:,}")
 
 
-def read_indices(texts: Sequence[str], bound: int, noun: str, place: Place) -> Indices:
+def read_indices(words: Slices, bound: int, noun: str) -> Indices:
     """Read whole numbers below `bound`."""
-    if not (all(texts) and "".join(texts).isdecimal() and max(map(len, texts)) < 18):
-        indices = np.array(
-            [int(text) if text.isdecimal() and len(text) < 18 else -1 for text in texts], np.int64
-        )
-    else:
-        indices = np.fromiter(map(int, texts), np.int64, len(texts))
+    indices = words.wholes()
     for wrong in np.flatnonzero((indices < 0) | (indices >= bound))[:1]:
-        raise at(
-            place(wrong), InputError(f"expected {noun} below {bound:,}, but found {quoted(texts[wrong])}")
+        raise InputError(
+            f"{words.line(wrong)}: expected {noun} below {bound:,}, but found {quoted(words[wrong])}"
         )
     return indices
 
 
+def read_numbers(words: Slices, reader: Reader) -> Vector:
+    return reader.numbers(words.column(), words.line)
+
+
 def require_once(keys: Indices, place: Place) -> None:
     """Refuse two entries for the same thing."""
+    if np.diff(np.sort(keys)).all():
+        return
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     for again in np.flatnonzero(first[group] != np.arange(len(keys)))[:1]:
         raise InputError(f"{place(again)} repeats the entry of {place(first[group[again]])}")
@@ -96,12 +78,6 @@ def distinct_names(labels: tuple[str, ...]) -> tuple[str, ...]:
         for k, label in enumerate(labels)
     )
     return names if len(set(names)) == len(names) else tuple(f"{label}#{k}" for k, label in enumerate(labels))
-
-
-def layout_of(states: tuple[str, ...], counts: Sequence[int] | Indices, labels: Sequence[str]) -> Layout:
-    """Make a layout from each state's number of choices, and the labels of all the choices in order."""
-    name = cache(distinct_names)
-    return Layout(states, tuple(name(tuple(labels[a:b])) for a, b in pairwise(starts_of(counts).tolist())))
 
 
 def starting_in(states: Sequence[int] | Indices, size: int) -> Vector:
@@ -124,8 +100,9 @@ def merged(
     """
     shape = layout.size, len(layout.states)
     transitions = summed(choices, arrivals, chances, shape, place)
-    _, group, repeats = np.unique(choices * shape[1] + arrivals, return_inverse=True, return_counts=True)
-    if paid and len(repeats) < len(choices):
+    keys = choices * shape[1] + arrivals
+    if paid and not np.diff(np.sort(keys)).all():
+        _, group, repeats = np.unique(keys, return_inverse=True, return_counts=True)
         totals = transitions.lookup(choices, arrivals)
         # Where every repeat has probability 0, they count alike.
         impossible = Vector.integers(~totals.nonzero())
@@ -165,7 +142,7 @@ class Explicit:
         before = starts_of(self.counts)[loops]
         labels = np.insert(objects(self.labels), before, "loop").tolist()
         order = np.insert(np.arange(len(self.labels)), before, len(self.labels) + np.arange(len(loops)))
-        layout = layout_of(numerals(size), self.counts + (stuck & pays), labels)
+        layout = layout_of(numerals(size), self.counts + (stuck & pays), labels, distinct_names)
         rewards = {
             name: Reward.of(
                 layout,

@@ -5,30 +5,31 @@ Storm's dialect of them has the model's type in place of the counts, and no coun
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import islice
+from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from exactirl import progress
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.vectors import Indices, Vector, starts_of
+from exactirl.algebra.vectors import Indices, Vector, objects, starts_of
 from exactirl.errors import InputError, at, located, quoted
 from exactirl.formats.files import read_text, reading
 from exactirl.formats.listings import (
     INTERVALS,
     UNDERLYING,
     Explicit,
-    counted,
-    on_lines,
     read_count,
     read_indices,
+    read_numbers,
     require_count,
     require_once,
     reward_names,
     summed,
 )
+from exactirl.formats.slices import Slices, Text
 from exactirl.mdp.limits import MAX_STATES, MAX_TRANSITIONS, require_room
 from exactirl.mdp.model import Model
 from exactirl.mdp.reading.numbers import Reader
@@ -51,46 +52,47 @@ class _Section:
 
     kind: str
     file: str
-    title: str = ""
-    reward: tuple[str, str] = ("", "")
-    numbers: list[int] = field(default_factory=list)
-    lines: list[str] = field(default_factory=list)
+    title: str
+    reward: tuple[str, str]
+    lines: Slices
 
     def take_first(self) -> list[str]:
-        if not self.lines:
+        if not len(self.lines):
             raise InputError(f"there are no {self.kind.lower()}")
-        self.numbers.pop(0)
-        return self.lines.pop(0).split()
+        first, self.lines = self.lines[0], self.lines[1:]
+        return first.split()
 
-    def columns(self, least: int, most: int, form: str) -> list[list[str]]:
+    def columns(self, least: int, most: int, form: str) -> list[Slices]:
         """Split every line into `most` words, of which those after `least` may be missing."""
-        words: list[str] = []
-        for index, line in counted(self.lines, 0):
-            if not least <= len(row := line.split()) <= most or "[" in line:
-                cause = INTERVALS if "[" in line else f"expected {form}, but found {quoted(line)}"
-                raise InputError(f"line {self.numbers[index]}: {cause}")
-            words += row
-            words += [""] * (most - len(row))
-        return [words[k::most] for k in range(most)]
+        lines = self.lines
+        counts, (interval, _) = lines.word_counts(), lines.find("[")
+        for k in np.flatnonzero((counts < least) | (counts > most) | interval)[:1]:
+            cause = INTERVALS if interval[k] else f"expected {form}, but found {quoted(lines[k])}"
+            raise InputError(f"{lines.line(k)}: {cause}")
+        progress.report(f"reading {len(lines):,} lines of {self.kind.lower()}")
+        return list(map(lines.word, range(most)))
 
 
 def _sections(text: str, kind: str, file: str = "", key: str = "") -> list[_Section]:
     """Split a file at its titles. Lines above any title are of the given kind."""
-    sections, name, seen = [_Section(kind, file, reward=("", key))], "", dict[tuple[str, str], int]()
-    for number, line in counted(text.split("\n")):
-        if not (line := line.strip()):
-            continue
-        if line[0] != "#" or line in ("#DECLARATION", "#END"):
-            sections[-1].numbers.append(number)
-            sections[-1].lines.append(line)
-        elif match := _REWARD.match(line):
-            name = match[1] or ""
-            sections.append(_Section(kind, file, reward=(name, key)))
+    lines, name, seen = Text(text).lines(), "", dict[tuple[str, str], int]()
+    remarks = np.flatnonzero(lines.begin_with("#"))
+    remarks = remarks[~(lines[remarks].equal("#DECLARATION") | lines[remarks].equal("#END"))]
+    heads, starts = [(kind, "", ("", key))], [0]
+    for above, line in enumerate(lines[remarks].tolist()):
+        if match := _REWARD.match(line):
+            heads.append((kind, "", (name := match[1] or "", key)))
         elif match := _TITLE.match(line):
             # In a joined file, the k-th unnamed state rewards go with the k-th unnamed transition rewards.
             seen[match[1], name] = earlier = seen.get((match[1], name), -1) + 1
-            sections.append(_Section(match[1], file, line, (name, f"{key}/{earlier or ''}".rstrip("/"))))
-    return [section for section in sections if section.lines]
+            heads.append((match[1], line, (name, f"{key}/{earlier or ''}".rstrip("/"))))
+        starts += [remarks[above] - above] * bool(match)
+    body = lines[np.delete(np.arange(len(lines)), remarks)]
+    return [
+        _Section(kind, file, title, reward, body[start:end])
+        for (kind, title, reward), (start, end) in zip(heads, pairwise([*starts, len(body)]), strict=True)
+        if start < end
+    ]
 
 
 def _companions(path: Path) -> Iterator[_Section]:
@@ -147,10 +149,11 @@ def _initial(section: _Section, size: int) -> list[int]:
     label = "init" if first == ["#DECLARATION"] else dict(w.partition("=")[::-2] for w in first).get('"init"')
     if label is None and not all("=" in word for word in first[:1]):
         raise InputError('expected the names of the labels first, such as 0="init"')
-    body = section.lines.index("#END") + 1 if "#END" in section.lines else 0
-    rows = zip(section.numbers, (line.replace(":", " ").split() for line in section.lines), strict=True)
-    marked = {number: words[0] for number, words in islice(rows, body, None) if label in words[1:]}
-    return read_indices(list(marked.values()), size, "a state", on_lines(list(marked))).tolist()
+    body = section.lines[np.flatnonzero(section.lines.equal("#END"))[:1].sum() :]
+    state = body.partition(":")[0].word(0)
+    labels = Slices(body.text, state.ends, body.ends).column()
+    marked = labels.array(lambda text: label in text.replace(":", " ").split(), bool)
+    return read_indices(state[marked], size, "a state").tolist()
 
 
 class _Transitions:
@@ -176,42 +179,45 @@ class _Transitions:
         bound, self.starts = claimed.get("states", MAX_STATES), list[int]()
         if observed:
             reader.remark(UNDERLYING)
-        while observed and section.lines and section.lines[0].startswith("- "):
-            place = on_lines(section.numbers[:1])
-            self.starts += read_indices([*section.take_first(), ""][2:3], bound, "a state", place).tolist()
-        if section.lines and ":" in "".join(section.lines[0].split()[1:2]):
-            _one_per_line(section, self.chain)
-        least = 3 if self.chain else 4 + observed
-        form = "state, next state, probability" if self.chain else "state, choice, next state, probability"
-        columns, place = section.columns(least, least + 1, form), on_lines(section.numbers)
-        states, local, arrivals = self._indices(columns, bound, section)
-        self.size = bound if self.counted else int(np.append(states, arrivals).max(initial=-1)) + 1
+            count = np.append(section.lines.word(0).equal("-"), False).argmin()
+            self.starts = read_indices(section.lines[:count].word(2), bound, "a state").tolist()
+            section.lines = section.lines[count:]
+        if section.lines[:1].word(1).find(":")[0].any():
+            states, local, arrivals, given, actions = _by_rows(section.lines, bound, self.chain)
+        else:
+            least = 3 if self.chain else 4 + observed
+            form = (
+                "state, next state, probability" if self.chain else "state, choice, next state, probability"
+            )
+            columns = section.columns(least, least + 1, form)
+            states, local, arrivals = self._indices(columns, bound)
+            given, actions = columns[2 if self.chain else 3], columns[-1]
+        self.size = bound if self.counted else _size(states, arrivals, given)
         self.counts = np.zeros(self.size, dtype=np.int64)
         np.maximum.at(self.counts, states, local + 1)
         require_room(transitions=int(self.counts.sum()), noun="choices")
         self.offsets = starts_of(self.counts)
-        choices, labels = self.offsets[states] + local, np.array(columns[-1], dtype=object)
+        choices = self.offsets[states] + local
         require_count(claimed.get("transitions"), len(choices), "transitions")
         require_count(claimed.get("choices"), int(self.offsets[-1]), "choices")
-        names = np.full(self.offsets[-1], "", dtype=object)
+        labels = actions.column()
+        codes = np.full(self.offsets[-1], -1)
         if not self.chain:
-            names[choices] = labels
-            for index in np.flatnonzero(names[choices] != labels)[:1]:
-                raise InputError(f"{place(index)}: the lines of this choice name different actions")
-        self.labels: list[str] = names.tolist()
-        chances = reader.numbers(columns[2 if self.chain else 3], place)
-        self.matrix = summed(choices, arrivals, chances, (len(names), self.size), place)
+            codes[choices] = labels.codes
+            for index in np.flatnonzero(codes[choices] != labels.codes)[:1]:
+                raise InputError(f"{given.line(index)}: the lines of this choice name different actions")
+        self.labels: list[str] = objects([*labels.texts, ""])[codes].tolist()
+        self.matrix = summed(
+            choices, arrivals, read_numbers(given, reader), (len(codes), self.size), given.line
+        )
 
-    def _indices(
-        self, columns: list[list[str]], size: int, section: _Section
-    ) -> tuple[Indices, Indices, Indices]:
+    def _indices(self, columns: list[Slices], size: int) -> tuple[Indices, Indices, Indices]:
         """Return the states, the choices within them and the next states."""
-        place = on_lines(section.numbers)
-        states = read_indices(columns[0], size, "a state", place)
-        local = 0 * states if self.chain else read_indices(columns[1], MAX_TRANSITIONS, "a choice", place)
-        return states, local, read_indices(columns[1 if self.chain else 2], size, "a state", place)
+        states = read_indices(columns[0], size, "a state")
+        local = 0 * states if self.chain else read_indices(columns[1], MAX_TRANSITIONS, "a choice")
+        return states, local, read_indices(columns[1 if self.chain else 2], size, "a state")
 
-    def _entries(self, section: _Section, width: int, form: str) -> list[list[str]]:
+    def _entries(self, section: _Section, width: int, form: str) -> list[Slices]:
         """Return the columns of a reward section, after checking its header."""
         if self.counted and not section.file.lower().endswith(".rew"):
             header = section.take_first()
@@ -221,47 +227,65 @@ class _Transitions:
         return section.columns(width, width, form)
 
     def state_rewards(self, section: _Section, reader: Reader) -> Vector:
-        columns, place = self._entries(section, 2, "state, reward"), on_lines(section.numbers)
-        states = read_indices(columns[0], self.size, "a state", place)
-        require_once(states, place)
-        return reader.numbers(columns[1], place).placed(states, self.size)
+        columns = self._entries(section, 2, "state, reward")
+        states = read_indices(columns[0], self.size, "a state")
+        require_once(states, section.lines.line)
+        return read_numbers(columns[1], reader).placed(states, self.size)
 
     def transition_rewards(self, section: _Section, reader: Reader) -> tuple[Vector, Matrix]:
         """PRISM repeats an action's reward for each next state. Only values that differ depend on it."""
         form = "state, next state, reward" if self.chain else "state, choice, next state, reward"
-        columns, place, matrix = (
-            self._entries(section, 4 - self.chain, form),
-            on_lines(section.numbers),
-            self.matrix,
-        )
-        states, local, arrivals = self._indices(columns, self.size, section)
-        choices = self.offsets[states] + local
-        for index in np.flatnonzero(
-            (local >= self.counts[states]) | ~matrix.lookup(choices, arrivals).nonzero()
-        )[:1]:
+        columns = self._entries(section, 4 - self.chain, form)
+        states, local, arrivals = self._indices(columns, self.size)
+        matrix, keys = self.matrix, (self.offsets[states] + local) * self.size + arrivals
+        known = matrix.rows * self.size + matrix.columns
+        places = known.searchsorted(keys)
+        for index in np.flatnonzero((local >= self.counts[states]) | (np.append(known, -1)[places] != keys))[
+            :1
+        ]:
             raise InputError(
-                f"{place(index)}: the model has no such transition; is this from another export?"
+                f"{section.lines.line(index)}: the model has no such transition; is this from another export?"
             )
-        require_once(choices * self.size + arrivals, place)
-        paid = Matrix.at(choices, arrivals, reader.numbers(columns[-1], place), matrix.shape)
-        paid_each = paid.lookup(matrix.rows, matrix.columns)
-        most = paid_each.maxima(matrix.starts)
-        even = ~(most[matrix.rows] - paid_each).sums(matrix.starts).nonzero()
-        return most * Vector.integers(even), paid * Vector.integers(~even)
+        require_once(places, section.lines.line)
+        paid = read_numbers(columns[-1], reader).placed(places, len(known))
+        filled = np.flatnonzero(np.diff(matrix.starts))
+        first = paid[matrix.starts[filled]].placed(filled, matrix.height)
+        even = np.bincount(matrix.rows[(paid - first[matrix.rows]).nonzero()], minlength=matrix.height) == 0
+        varying = ~even[matrix.rows]
+        by_triple = Matrix.at(matrix.rows[varying], matrix.columns[varying], paid[varying], matrix.shape)
+        return first[even].placed(np.flatnonzero(even), matrix.height), by_triple
 
 
-def _one_per_line(section: _Section, chain: bool) -> None:
-    """Rewrite the row form, which has one line for each choice, as one line for each transition."""
-    numbers, lines, taken = list[int](), list[str](), dict[str, int]()
-    for number, line in zip(section.numbers, section.lines, strict=True):
-        state, *words = line.split()
-        label = words.pop() if words and ":" not in words[-1] else ""
-        taken[state] = choice = taken.get(state, -1) + 1
-        for word in words or [""]:
-            chance, _, arrival = word.partition(":")
-            if not (chance and arrival):
-                cause = INTERVALS if "[" in line else f"expected probability:state, but found {quoted(word)}"
-                raise InputError(f"line {number}: {cause}")
-            numbers.append(number)
-            lines.append(f"{state} {'' if chain else choice} {arrival} {chance} {label}")
-    section.numbers, section.lines = numbers, lines
+def _size(states: Indices, arrivals: Indices, lines: Slices) -> int:
+    """Count the states of a file that gives no count. A gap before the last would hide a mistyped number."""
+    used = np.bincount(np.concatenate([states, arrivals])) > 0
+    last = states.max(initial=-1)
+    for gap in last + 1 + np.flatnonzero(~used[last + 1 :])[:1]:
+        index = np.argmax(arrivals > gap)
+        raise InputError(
+            f"{lines.line(index)}: state {arrivals[index]} has no choice, and no line names state {gap}; "
+            "if it is no slip, put the numbers of states, choices and transitions in place of the type"
+        )
+    return len(used)
+
+
+def _by_rows(lines: Slices, size: int, chain: bool) -> tuple[Indices, Indices, Indices, Slices, Slices]:
+    """Read the row form: a line is a state, then probability:state for each transition, then any action.
+
+    Return the state, the choice within it, the next state, the probability and the action of each.
+    """
+    states, last = read_indices(lines.word(0), size, "a state"), lines.word_counts() - 1
+    named = (last > 1) & ~lines.word(last).find(":")[0]
+    actions = lines.word(last + ~named)
+    pairs, row = Slices(lines.text, lines.word(0).ends, actions.starts).split()
+    chances, _, arrivals = pairs.partition(":")
+    for words in (pairs[~(chances.filled() & arrivals.filled())], lines[last == 0].word(1)):
+        if len(words):
+            cause = (
+                INTERVALS if "[" in words[0] else f"expected probability:state, but found {quoted(words[0])}"
+            )
+            raise InputError(f"{words.line(0)}: {cause}")
+    order, local = states.argsort(kind="stable"), np.zeros_like(states)
+    if not chain:
+        local[order] = np.arange(len(states)) - states[order].searchsorted(states[order])
+    return states[row], local[row], read_indices(arrivals, size, "a state"), chances, actions[row]

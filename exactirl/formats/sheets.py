@@ -6,13 +6,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import islice
+from itertools import chain, compress, islice
 from unicodedata import normalize
 
-from exactirl.algebra.vectors import Vector
+import numpy as np
+
+from exactirl import progress
+from exactirl.algebra.vectors import Indices, Mask, Vector
 from exactirl.errors import InputError, LimitError, listed, quoted
-from exactirl.formats.listings import counted, on_lines
 from exactirl.mdp.limits import require_room
+from exactirl.mdp.reading.columns import Column, ColumnBuilder
 from exactirl.mdp.reading.literals import MAX_DIGITS
 from exactirl.mdp.reading.numbers import Reader
 from exactirl.mdp.reading.tables import require_distinct
@@ -30,7 +33,9 @@ HEADINGS = {
 """The spellings of each heading, the clearest first, without case, spaces and punctuation."""
 
 MAX_TITLE_LINES = 100
+_BLOCK = 1024
 _PROSE = ("comment", "note", "remark", "description")
+_NUMERIC = re.compile(r"[\d.,%eE+−\s-]+")
 _GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}([,.]\d{3})+%?")
 
 
@@ -38,10 +43,13 @@ _GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}([,.]\d{3})+%?")
 class Sheet:
     """The cells of the columns in `HEADINGS` (`keys`) and of the others (`values`), and each row's line."""
 
-    keys: dict[str, list[str]]
-    values: dict[str, list[str]]
-    lines: Sequence[int]
+    keys: dict[str, Column]
+    values: dict[str, Column]
+    lines: Indices
     decimal_comma: bool
+
+    def line(self, row: int | np.integer) -> str:
+        return f"line {self.lines[row]}"
 
     def require(self, *headings: str) -> None:
         for heading in headings:
@@ -50,19 +58,22 @@ class Sheet:
                     f"no column is headed {heading!r}; there are {listed([*self.keys, *self.values])}"
                 )
 
-    def rows(self, chosen: Sequence[int]) -> "Sheet":
+    def rows(self, chosen: Mask) -> "Sheet":
         keys, values = (
-            {name: [cells[k] for k in chosen] for name, cells in part.items()}
-            for part in (self.keys, self.values)
+            {name: cells[chosen] for name, cells in part.items()} for part in (self.keys, self.values)
         )
-        return Sheet(keys, values, [self.lines[k] for k in chosen], self.decimal_comma)
+        return Sheet(keys, values, self.lines[chosen], self.decimal_comma)
 
     def numbers(self, heading: str, reader: Reader) -> Vector:
         """Read a column of numbers. An empty cell is 0, except for a probability."""
-        cells = self.keys.get(heading) or [cell or "0" for cell in self.values.get(heading, ())]
+        cells = self.keys[heading] if heading in self.keys else self.values[heading].mapped(_or_zero)
         if self.decimal_comma:
-            cells = [cell.replace(",", ".") for cell in cells]
-        return reader.numbers(cells, on_lines(self.lines, f", column {quoted(heading)}"))
+            cells = cells.mapped(lambda cell: cell.replace(",", "."))
+        return reader.numbers(cells, lambda row: f"{self.line(row)}, column {quoted(heading)}")
+
+
+def _or_zero(cell: str) -> str:
+    return cell or "0"
 
 
 def read_sheet(text: str) -> Sheet:
@@ -84,15 +95,14 @@ def read_sheet(text: str) -> Sheet:
             continue
         elif heading and not heading.startswith("Unnamed: "):
             values[heading] = cells
-        elif any(cells) and number:  # an unnamed first column is the index that pandas and R write
+        elif any(cells.texts) and number:  # an unnamed first column is the index that pandas and R write
             raise InputError(f"column {number + 1} has no heading")
     for heading in values:
         missing = {spellings[0]: role for role, spellings in HEADINGS.items() if role not in keys}
         for close in get_close_matches(_folded(heading)[:50], missing, n=1, cutoff=0.8):
             raise InputError(f"unknown heading {quoted(heading)}; did you mean {missing[close]!r}?")
-    return Sheet(
-        keys, values, lines, _decimal_comma([keys.get(CHANCE, []), *values.values()], lines, delimiter)
-    )
+    numeric = [cells for heading, cells in keys.items() if heading == CHANCE] + list(values.values())
+    return Sheet(keys, values, lines, _decimal_comma(numeric, lines, delimiter))
 
 
 def _folded(heading: str) -> str:
@@ -129,51 +139,65 @@ def _header(text: str) -> tuple[str, int]:
     return found
 
 
-def _cells(text: str, delimiter: str, above: int) -> tuple[list[int], list[str], list[list[str]]]:
+def _cells(text: str, delimiter: str, above: int) -> tuple[Indices, list[str], list[Column]]:
     """Return the line of every row that is not blank, the headings and the columns."""
     source = islice(io.StringIO(text), above, None)
     rows = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
-    lines, cells, padding = list[int](), list[str](), 0
     try:
         headings = [heading.strip() for heading in next(rows)]
         while not headings[-1]:
             headings.pop()
-        width = len(headings)
-        for _, row in counted(rows):
-            if len(row) != width or not row[-1]:
-                filled = [cell for cell in row if cell.strip()]
-                if not filled or (len(filled) == 1 and filled[0].startswith("#")):
-                    continue
-                if "".join(row[width:]).strip():
-                    raise InputError(
-                        f"line {above + rows.line_num} has more cells than the {width} headings"
-                        + "; a decimal comma needs quotes round the number" * (delimiter == ",")
-                    )
-                require_room(transitions=(padding := padding + width), noun="cells in short rows")
-                row = row[:width] + [""] * (width - len(row))
-            lines.append(above + rows.line_num)
-            cells += row
+        require_room(transitions=len(headings) * text.count("\n") - len(text), noun="cells in short rows")
+        builders, kept, done = [ColumnBuilder() for _ in headings], [], above + rows.line_num
+        while block := list(islice(rows, _BLOCK)):
+            lines = done + np.arange(1, len(block) + 1)
+            if lines[-1] < (done := above + rows.line_num):  # a quoted cell holds a line break
+                lines = np.minimum(lines + np.cumsum(["".join(row).count("\n") for row in block]), done)
+            progress.report(f"reading line {done:,}")
+            block, lines = _squared(block, lines, len(headings), delimiter)
+            kept += [lines] * bool(block)
+            for builder, cells in zip(builders, zip(*block, strict=True), strict=False):
+                builder.extend(cells)
     except csv.Error as error:
         raise LimitError(f"line {above + rows.line_num}: {error}") from None
-    if not lines:
+    if not kept:
         raise InputError("there are no rows under the headings")
-    return lines, headings, [list(map(str.strip, cells[k::width])) for k in range(width)]
+    return np.concatenate(kept), headings, [builder.column().mapped(str.strip) for builder in builders]
 
 
-def _decimal_comma(columns: Sequence[list[str]], lines: Sequence[int], delimiter: str) -> bool:
+def _squared(
+    rows: list[list[str]], lines: Indices, width: int, delimiter: str
+) -> tuple[list[list[str]], Indices]:
+    """Give every row `width` cells, and drop the blank rows and the remarks."""
+    kept = np.ones(len(rows), dtype=bool)
+    for k in [k for k, row in enumerate(rows) if len(row) != width or not row[-1]]:
+        filled = list(filter(str.strip, row := rows[k]))
+        if not filled or (len(filled) == 1 and filled[0].startswith("#")):
+            kept[k] = False
+        elif "".join(row[width:]).strip():
+            raise InputError(
+                f"line {lines[k]} has more cells than the {width} headings"
+                + "; a decimal comma needs quotes round the number" * (delimiter == ",")
+            )
+        else:
+            rows[k] = row[:width] + [""] * (width - len(row))
+    return list(compress(rows, kept.tolist())), lines[kept]
+
+
+def _decimal_comma(columns: Sequence[Column], lines: Indices, delimiter: str) -> bool:
     """Tell whether numbers are written with a decimal comma, or refuse to guess."""
 
-    def having(mark: str) -> dict[str, int]:
-        marked = (cells for cells in columns if mark in "".join(cells))
-        pairs = (pair for cells in marked for pair in zip(reversed(cells), reversed(lines), strict=True))
-        return {cell: line for cell, line in pairs if mark in cell and re.fullmatch(r"[\d.,%eE+−\s-]+", cell)}
+    def having(mark: str) -> set[str]:
+        cells = chain.from_iterable(column.texts for column in columns if mark in "".join(column.texts))
+        return {cell for cell in cells if mark in cell and _NUMERIC.fullmatch(cell)}
 
-    def first(found: dict[str, int]) -> str:
-        cell = min(found, key=found.__getitem__)
-        return f"line {found[cell]} has {quoted(cell)}"
+    def first(found: set[str]) -> str:
+        places = (pair for column in columns for pair in column.first_rows().items())
+        row, cell = min((row, cell) for cell, row in places if cell in found)
+        return f"line {lines[row]} has {quoted(cell)}"
 
     commas = having(",")
-    points = having(".") if commas or delimiter == ";" else {}
+    points = having(".") if commas or delimiter == ";" else set()
     if commas and points:
         raise InputError(
             f"{first(commas)} and {first(points)}: use one decimal mark, and no thousands separators"

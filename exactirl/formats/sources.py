@@ -1,7 +1,9 @@
 """Load a model from wherever it is, and save one. Each reader is imported when it is needed."""
 
+import gc
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from exactirl.mdp.reading.structure import model_from_data
 MODEL_FILES = (".yaml", ".yml", ".json")
 SHEETS = (".csv", ".tsv")
 
-_ARRAY_OPTIONS = ("initial", "terminal")
+_STATE_OPTIONS = ("initial", "terminal")
 _ADVICE = {
     (".xlsx", ".xls", ".ods"): "save the sheet as CSV",
     (
@@ -28,6 +30,19 @@ _ADVICE = {
 }
 
 
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Pause the search for cycles, which would go over millions of new lists and tables again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@uncollected()
 def load(source: Any, discount: Any = None, *, layout: str | None = None, **options: Any) -> Model:
     """Load a model from a file, `example:NAME`, `gym:ID`, plain data, arrays or an environment.
 
@@ -40,7 +55,7 @@ def load(source: Any, discount: Any = None, *, layout: str | None = None, **opti
     if arrays := _arrays(source):
         from exactirl.formats.arrays import from_named_arrays
 
-        return from_named_arrays(arrays, discount, layout=layout, **_only(options, *_ARRAY_OPTIONS))
+        return from_named_arrays(arrays, discount, layout=layout, **_only(options, *_STATE_OPTIONS))
     _only(options)
     if isinstance(source, Model):
         return source if discount is None else source.with_discount(discount)
@@ -85,13 +100,13 @@ def _load_named(name: str, discount: Any, layout: str | None, options: dict[str,
         from exactirl.formats.arrays import from_named_arrays
         from exactirl.formats.numpy_files import read_arrays
 
-        _only(options, *_ARRAY_OPTIONS)
+        _only(options, *_STATE_OPTIONS)
         return from_named_arrays(read_arrays(path, "transitions"), discount, layout=layout, **options)
     if ending in SHEETS:
         from exactirl.formats.sheets import read_sheet
         from exactirl.formats.tabular import model_from_sheet
 
-        _only(options, "initial")
+        _only(options, *_STATE_OPTIONS)
         return model_from_sheet(read_sheet(read_text(path)), discount, **options)
     _only(options)
     if ending in (".mdp", ".pomdp"):
@@ -123,6 +138,7 @@ def read_model_tree(path: Path) -> Any:
     return tree
 
 
+@uncollected()
 def save(model: Model, path: str | os.PathLike[str], layout: str | None = None) -> tuple[str, ...]:
     """Write a model whole or not at all, in the format that the ending names: .yaml, .json, .drn or .npz.
 

@@ -1,19 +1,19 @@
 """Models, rewards and policies from tables with one row for each transition, choice or state."""
 
-import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
+from itertools import chain
 from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.vectors import Indices, Vector, numbered
+from exactirl.algebra.vectors import Indices, Vector, objects
 from exactirl.errors import InputError, UnknownName, at, listed, located, quoted
-from exactirl.formats.listings import layout_of, merged, on_lines, require_once
+from exactirl.formats.listings import merged, require_once
 from exactirl.formats.sheets import ACTION, CHANCE, NEXT, STATE, Sheet
+from exactirl.formats.spelling import doubled, in_sequence, lookalikes, renumbered, respelt, slipped
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.limits import require_room
 from exactirl.mdp.model import Model, assemble
@@ -21,8 +21,10 @@ from exactirl.mdp.policy import Policy
 from exactirl.mdp.reading.arrays import payable
 from exactirl.mdp.reading.numbers import Reader
 from exactirl.mdp.reading.structure import read_initial
-from exactirl.mdp.reading.tables import choice_finder, completed_policy
+from exactirl.mdp.reading.tables import choices_named, completed_policy, layout_of, states_named
 from exactirl.mdp.reward import Reward
+
+ANY_END = "any"
 
 _NOT_REWARDS = {
     **dict.fromkeys(
@@ -34,34 +36,37 @@ _NOT_REWARDS = {
 }
 
 
-def model_from_sheet(sheet: Sheet, discount: Any, initial: Any = None) -> Model:
-    """Read a table of transitions. A state is terminal if it has no rows, or one that names only it."""
+def model_from_sheet(sheet: Sheet, discount: Any, initial: Any = None, terminal: Any = None) -> Model:
+    """Read a table of transitions. A state is terminal if it has no rows, or one that names only it.
+
+    `terminal` lists all the next states that have no rows, or is `ANY_END` to take them as they come.
+    """
     sheet.require(STATE, ACTION, NEXT, CHANCE)
     for heading in sheet.values:
         if advice := _NOT_REWARDS.get(heading.lower()):
             raise InputError(f"the column {quoted(heading)} would be read as a reward; {advice}")
-    reader, known = Reader(), dict.fromkeys(sheet.keys[STATE])
+    reader, known = Reader(), sheet.keys[STATE].first_rows()
     sheet = _without_declarations(sheet)
     _require_filled(sheet, STATE, ACTION, NEXT)
-    ends = [name for name in dict.fromkeys(sheet.keys[NEXT]) if name not in known]
-    _require_spelling(sheet, ends, known)
-    if ends:
-        reader.remark(f"States with no rows of their own are terminal: {listed(ends, 6)}.")
+    ends = {name: row for name, row in sheet.keys[NEXT].first_rows().items() if name not in known}
     names, actions = Layout((*known, *ends), ()), sheet.keys[ACTION]
     require_room(len(names.states))
-    states = _states(sheet, STATE, names)
-    _, first, pair = np.unique(
-        states * len(actions) + numbered(actions), return_index=True, return_inverse=True
-    )
+    states, arrivals = _states(sheet, STATE, names), _states(sheet, NEXT, names)
+    if terminal is None and ends:
+        _require_clear_ends(sheet, ends, names, arrivals)
+        reader.remark(f"States with no rows of their own are terminal: {listed(ends, 6)}.")
+    elif terminal is not None and not (isinstance(terminal, str) and terminal == ANY_END):
+        _require_listed_ends(sheet, ends, names, terminal)
+    _, first, pair = np.unique(states * len(actions) + actions.codes, return_index=True, return_inverse=True)
     order = np.lexsort((first, states[first]))
     counts = np.bincount(states[first], minlength=len(names.states))
-    layout = layout_of(names.states, counts, [actions[row] for row in first[order].tolist()])
+    layout = layout_of(names.states, counts, list(actions[first[order]]))
+    _require_whole_states(sheet, layout, arrivals)
     chances, paid = (
         sheet.numbers(CHANCE, reader),
         {name: sheet.numbers(name, reader) for name in sheet.values},
     )
-    choices, arrivals = np.argsort(order)[pair], _states(sheet, NEXT, names)
-    transitions, rewards = merged(layout, choices, arrivals, chances, paid, on_lines(sheet.lines))
+    transitions, rewards = merged(layout, np.argsort(order)[pair], arrivals, chances, paid, sheet.line)
     return assemble(
         layout, transitions, discount, read_initial(initial, layout, reader), reader, rewards=rewards
     )
@@ -69,60 +74,89 @@ def model_from_sheet(sheet: Sheet, discount: Any, initial: Any = None) -> Model:
 
 def _without_declarations(sheet: Sheet) -> Sheet:
     """Drop the rows that only name a terminal state."""
-    if all(sheet.keys[ACTION]):
+    if all(sheet.keys[ACTION].texts):
         return sheet
     others = [cells for heading, cells in (sheet.keys | sheet.values).items() if heading != STATE]
-    filled = list(map(any, zip(*others, strict=True)))
-    rest = sheet.rows([row for row, kept in enumerate(filled) if kept])
-    reached, left = set(rest.keys[NEXT]), set(rest.keys[STATE])
-    for kept, name, line in zip(filled, sheet.keys[STATE], sheet.lines, strict=True):
-        if not kept and (name in left or name not in reached):
+    rest = sheet.rows(filled := np.any([cells.array(bool, bool) for cells in others], axis=0))
+    reached, left = set(rest.keys[NEXT].texts), set(rest.keys[STATE].texts)
+    for row in np.flatnonzero(~filled):
+        if (name := sheet.keys[STATE][row]) in left or name not in reached:
             why = "it has actions" if name in left else "no row leads to it"
-            raise InputError(f"line {line}: {quoted(name)} stands alone, as a terminal state does, but {why}")
+            raise InputError(
+                f"{sheet.line(row)}: {quoted(name)} stands alone, as a terminal state does, but {why}"
+            )
     return rest
 
 
 def _require_filled(sheet: Sheet, *headings: str) -> None:
     for heading in headings:
-        if not all(cells := sheet.keys.get(heading, [])):
-            raise InputError(f"line {sheet.lines[cells.index('')]}: the {heading} is missing")
+        if not all((cells := sheet.keys[heading]).texts):
+            raise InputError(f"{sheet.line(cells.first_rows()[''])}: the {heading} is missing")
 
 
-def _slips(name: str) -> Iterator[str]:
-    """Yield forms that two names share if they differ by case, punctuation, zeros or one slip in a word."""
-    plain = re.sub(r"(?<!\d)0+(?=\d)", "", re.sub(r"\.0*$", "", name.casefold()))
-    yield (plain := re.sub(r"(?<=[^\W\d])[\W_]|[\s_]", "", plain))
-    letters = [k for k, character in enumerate(plain) if character.isalpha()]
-    if 3 <= len(letters) <= 40:
-        yield from (plain[:k] + plain[k + 1 :] for k in letters)
+def _require_clear_ends(sheet: Sheet, ends: dict[str, int], names: Layout, arrivals: Indices) -> None:
+    """Refuse a next state with no rows that may be a mistyped name, which would silently end the episode.
 
-
-def _lookalikes(odd: Collection[str], others: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Yield pairs of an odd name and another of which it may be a misspelling."""
-    forms = {form: name for name in odd for form in _slips(name)}
-    return (
-        (forms[form], other) for other in (others if odd else ()) for form in forms.keys() & _slips(other)
-    )
-
-
-def _require_spelling(sheet: Sheet, ends: Collection[str], known: Collection[str]) -> None:
-    """A misspelt next state would be terminal, and a misspelt state would take another's action."""
-
-    def misspelt(heading: str, name: str, meant: str, remedy: str) -> InputError:
-        return InputError(
-            f"line {sheet.lines[sheet.keys[heading].index(name)]}: unknown state {quoted(name)}; "
-            f"did you mean {quoted(meant)}? If not, add a row that {remedy}"
+    A slip makes a name that is written once, or that breaks the numbering. The next number in a sequence is
+    how real ends are named, so it takes more to doubt that: a doubled key, or a state that nothing enters.
+    """
+    known, uses = names.states[: -len(ends)], np.bincount(arrivals)
+    once = [name for name in ends if uses[names.numbers[name]] == 1]
+    follows, lone = in_sequence(ends, known), once * (len(once) == 1)
+    orphans = (known[state] for state in np.flatnonzero(uses[: len(known)] == 0) if state)
+    for name, meant in chain(
+        lookalikes(ends, known, respelt),
+        lookalikes(lone, known, doubled),
+        lookalikes(lone, orphans, slipped),
+        lookalikes([name for name in once if name not in follows], known, slipped),
+        lookalikes([name for name in follows if not follows[name]], known, slipped),
+        lookalikes([name for name in once if follows.get(name) is False], known, renumbered),
+        lookalikes(once, ends, respelt),
+    ):
+        raise InputError(
+            f"{sheet.line(ends[name])}: unknown state {quoted(name)}; did you mean {quoted(meant)}? If it "
+            f"ends the episode, add a row that holds only its name, or list all such states with "
+            f"-o terminal=NAME,NAME (terminal={ANY_END} takes them unchecked)"
         )
 
-    for name, meant in _lookalikes(ends, known):
-        raise misspelt(NEXT, name, meant, "holds only its name, to make it terminal")
-    entered, actions = dict.fromkeys(sheet.keys[NEXT]), defaultdict[str, set[str]](set)
-    if pairs := list(_lookalikes([name for name in known if name not in entered], entered)):
-        for state, action in zip(sheet.keys[STATE], sheet.keys[ACTION], strict=True):
-            actions[state].add(action)
-    for name, meant in pairs:
-        if actions[meant] and actions[name].isdisjoint(actions[meant]):
-            raise misspelt(STATE, name, meant, "leads to it with probability 0")
+
+def _require_listed_ends(sheet: Sheet, ends: dict[str, int], names: Layout, terminal: Any) -> None:
+    given = [normalize("NFC", str(name).strip()) for name in _items(terminal, names)]
+    with located("terminal"):
+        states_named(names, given)
+        for name in sorted(set(given).intersection(sheet.keys[STATE].texts))[:1]:
+            raise InputError(f"{quoted(name)} has actions")
+    for name in sorted(ends.keys() - given, key=ends.__getitem__)[:1]:
+        others = (other for other in names.states if other not in ends or other in given)
+        raise at(sheet.line(ends[name]), UnknownName("state", name, others))
+
+
+def _items(given: Any, names: Layout) -> Iterable[Any]:
+    if not isinstance(given, str):
+        return given if isinstance(given, Iterable) else [given]
+    return [given] if given in names.numbers else filter(None, given.split(","))
+
+
+def _require_whole_states(sheet: Sheet, layout: Layout, arrivals: Indices) -> None:
+    """Refuse a state that no row leads to, if it seems to be a mistyped name that took another's actions."""
+    entered, counts = np.bincount(arrivals, minlength=len(layout.states)) > 0, np.diff(layout.offsets)
+    names, lacking = objects(layout.states), (counts > 0) & (counts < len(sheet.keys[ACTION].texts))
+    if not (odd := names[lacking & ~entered].tolist()):
+        return
+    actions = dict[str, frozenset[str]](
+        zip(layout.states, map(cache(frozenset), layout.actions), strict=True)
+    )
+    usual = set(actions.values())
+    slips = lookalikes(odd, names[lacking], slipped)
+    for name, meant in chain(
+        lookalikes(odd, names[lacking & entered], respelt),
+        (pair for pair in slips if actions[pair[0]] | actions[pair[1]] in usual),
+    ):
+        if actions[name].isdisjoint(actions[meant]):
+            raise InputError(
+                f"{sheet.line(sheet.keys[STATE].first_rows()[name])}: unknown state {quoted(name)}; did "
+                f"you mean {quoted(meant)}? If not, add a row that leads to it with probability 0"
+            )
 
 
 def _composed(layout: Layout) -> Layout:
@@ -133,28 +167,24 @@ def _composed(layout: Layout) -> Layout:
 
 def _states(sheet: Sheet, heading: str, layout: Layout) -> Indices:
     cells = sheet.keys[heading]
-    for name in dict.fromkeys(cells):
-        if name not in layout.numbers:
-            with located(f"line {sheet.lines[cells.index(name)]}"):
-                layout.state(name)
-    return np.fromiter(map(layout.numbers.__getitem__, cells), np.int64, len(cells))
+    return states_named(layout, cells.texts, lambda k: sheet.line(np.argmax(cells.codes == k)))[cells.codes]
 
 
 def _choices(sheet: Sheet, layout: Layout) -> Indices:
     """Return the choice of each row, or −1 at a terminal state."""
     layout = _composed(layout)
-    find, choices = choice_finder(layout), list[int]()
-    try:
-        for state, action in zip(_states(sheet, STATE, layout).tolist(), sheet.keys[ACTION], strict=True):
-            choices.append(find(state, action) if layout.actions[state] else -1)
-    except UnknownName as error:
-        raise at(f"line {sheet.lines[len(choices)]}", error) from None
-    return np.array(choices, dtype=np.int64)
+    states = _states(sheet, STATE, layout)
+    rows = np.flatnonzero(layout.position[states] >= 0)
+    choices = np.full(len(states), -1)
+    names = list(sheet.keys[ACTION][rows])
+    choices[rows] = choices_named(layout, states[rows], names, lambda k: sheet.line(rows[k]))
+    return choices
 
 
 def _require_once(sheet: Sheet) -> None:
-    keys = (cells for heading, cells in sheet.keys.items() if heading != CHANCE)
-    require_once(numbered(list(zip(*keys, strict=True))), on_lines(sheet.lines))
+    columns = [cells for heading, cells in sheet.keys.items() if heading != CHANCE]
+    keys = np.ravel_multi_index([cells.codes for cells in columns], [len(cells.texts) for cells in columns])
+    require_once(keys, sheet.line)
 
 
 def rewards_from_sheet(sheet: Sheet, layout: Layout, reader: Reader) -> dict[str, Reward]:

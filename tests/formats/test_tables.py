@@ -101,9 +101,72 @@ def test_a_bad_table_is_refused_with_its_cause(refusal, old, new, said):
     assert old in CLEAN and said in refusal("m.csv", CLEAN.replace(old, new))
 
 
-def test_numbered_states_without_rows_are_no_misspellings(written):
-    model = load(written("m.csv", "s,a,next,p\nroom 14,go,room 15,1/2\nroom 14,go,room 1,1/2\n"), "1/2")
-    assert model.layout.actions == (("go",), (), ()) and "'room 15', 'room 1'" in model.notes[0]
+def ring(*changes, size=11):
+    """States s0, s1, … that go round or stay, with some text changed."""
+    text = "s,a,next,p\n" + "".join(f"s{k},go,s{(k + 1) % size},1\ns{k},stay,s{k},1\n" for k in range(size))
+    for old, new in zip(changes[::2], changes[1::2], strict=True):
+        assert old in text
+        text = text.replace(old, new)
+    return text
+
+
+@pytest.mark.parametrize(
+    ("meant", "typed"),
+    [
+        *(("s10", typed) for typed in ("s1O", "sl0", "s100", "s10.", "s010")),
+        *(("s3", typed) for typed in ("S3", "s33", "s 3", "s03", "s3x", "d3", "3s", "ss3")),
+        ("s1", "s11"),
+    ],
+)
+def test_a_mistyped_next_state_is_refused_with_the_way_out(written, refusal, meant, typed):
+    text, line = ring(f"go,{meant},", f"go,{typed},"), 2 * int(meant[1:])
+    said = refusal("m.csv", text)
+    assert f"line {line}: unknown state '{typed}'; did you mean" in said and "-o terminal=" in said
+    declared = load(written("m.csv", f"{text}{typed}\n"), "1/2")
+    assert declared.actions(typed) == ()
+    for terminal in (typed, [typed], "any"):
+        model = load(written("m.csv", text), "1/2", terminal=terminal)
+        assert model == declared and not model.notes
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (ring("go,s3,", "go,s33,", "stay,s3,", "stay,s33,"), "line 6: unknown state 's33'"),
+        (ring("go,s3,", "go,s777,"), "line 6: unknown state 's777'"),
+        (ring("go,s3,", "go,s4,", "stay,s3,", "stay,s0,", size=4), "'s4'; did you mean 's3'?"),
+        (ring("go,s3,", "go,goal,", "go,s5,", "go,gaol,"), "unknown state 'gaol'; did you mean 'goal'?"),
+        (ring("s3,stay", "s33,stay"), "line 9: unknown state 's33'; did you mean 's3'?"),
+        (ring("s10,go", "s1O,go"), "line 22: unknown state 's1O'; did you mean 's10'?"),
+    ],
+)
+def test_other_slips_are_refused(refusal, text, said):
+    assert said in refusal("m.csv", text)
+
+
+@pytest.mark.parametrize(
+    ("text", "ends"),
+    [
+        (ring("go,s0,", "go,s4,", size=4), ["s4"]),
+        (ring("go,s3,", "go,pit,", "go,s5,", "go,goal,"), ["pit", "goal"]),
+        (ring("go,s3,", "go,hole 1,", "go,s5,", "go,hole 2,"), ["hole 1", "hole 2"]),
+        (ring("go,s3,", "go,t1,", "go,s5,", "go,t1,"), ["t1"]),
+        (ring("s5,go,s6,1\ns5,stay,s5,1\n", ""), ["s5"]),
+        (ring("s0,go", "s11,begin,s0,1\ns0,go"), []),
+        ("s,a,next,p\n" + "".join(f"{k // 2},{k % 2},{k},1\n" for k in range(2, 16)), range(8, 16)),
+        ("s,a,next,p\nr0c0,down,r1c0,1\nr0c0,right,r0c1,1\nr0c1,down,r1c1,1\n", ["r1c0", "r1c1"]),
+    ],
+)
+def test_real_terminal_states_need_no_rows(written, text, ends):
+    model = load(written("m.csv", text), "1/2")
+    assert [state for state in model.states if not model.actions(state)] == list(map(str, ends))
+
+
+def test_a_list_of_terminal_states_is_the_whole_list(refusal):
+    text = ring("go,s3,", "go,pit,", "go,s5,", "go,goal,")
+    assert "line 10: unknown state 'goal'" in refusal("m.csv", text, terminal="pit")
+    assert "terminal: unknown state 'gaol'" in refusal("m.csv", text, terminal="pit, gaol")
+    assert "terminal: 's1' has actions" in refusal("m.csv", text, terminal="pit,goal,s1")
 
 
 @pytest.mark.parametrize(

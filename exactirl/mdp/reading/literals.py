@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpz
 
 from exactirl import progress
-from exactirl.algebra.vectors import Indices, Vector, objects
+from exactirl.algebra.vectors import Indices, Mask, Objects, Vector, objects, starts_of
 from exactirl.errors import InputError, LimitError, quoted
+from exactirl.mdp.reading.columns import Column
 
 MAX_DIGITS = 1_000_000
 MAX_EXPONENT = 100_000
@@ -18,6 +20,11 @@ MAX_EXPANDED = 100_000_000
 """The sum of a model's exponents from 1,000 up: a few characters stand for that many digits."""
 
 _BLOCK = 1 << 16
+_SHORT = 600
+"""Python's `int` reads this many digits under any setting, and FLINT reads more of them faster."""
+
+_TO_SHAPE = bytes.maketrans(b"123456789", b"0" * 9)
+_TO_INTEGERS = bytes.maketrans(b"eE/,", b"    ")
 _DECIMAL = re.compile(r"([-+]?+)(?=\.?\d)(\d*+)\.?+(\d*+)(?:[eE]([-+]?\d++))?", re.ASCII)
 _LARGE_EXPONENT = re.compile(r"[eE][-+]?+0*+(\d{4,6})\b", re.ASCII)
 
@@ -58,7 +65,7 @@ def _decimal_terms(text: str) -> tuple[int, int] | None:
         if len(exponent) > 12 or abs(int(exponent)) > MAX_EXPONENT:
             raise LimitError(f"the exponent of {quoted(text)} is past the limit of ±{MAX_EXPONENT:,}")
         shift += int(exponent)
-    top = int(digits) if len(digits) < 600 else int(fmpz(digits))
+    top = int(digits) if len(digits) < _SHORT else int(fmpz(digits))
     top = -top if sign == "-" else top
     return (top * _ten_to(shift), 1) if shift > 0 else (top, _ten_to(-shift))
 
@@ -76,6 +83,47 @@ def in_blocks(numbers: Any) -> Iterator[Any]:
         yield numbers[start : start + _BLOCK]
 
 
+def plain_terms(texts: Sequence[str]) -> tuple[Mask, Objects, Objects]:
+    """Read at once the texts that are short decimals or p/q. Return which those are, and their terms.
+
+    The grammar is applied once to each *shape*, which is a text with its digits set to 0.
+
+    >>> [part.tolist() for part in plain_terms(["-1.5e2", "5%", ".25", "1/3"])]
+    [[True, False, True, True], [-150, 25, 1], [1, 100, 3]]
+    """
+    if (joined := ",".join(texts)).count(",") >= len(texts):
+        joined = ",".join(text.replace(",", "?") for text in texts)
+    shapes = Column.of(joined.encode("ascii", "replace").translate(_TO_SHAPE).decode().split(","))
+    plain, places, raised, divided = np.array(list(map(_form, shapes.texts)))[shapes.codes].T
+    if not (plain := plain > 0).all():
+        joined = ",".join(compress(texts, plain.tolist()))
+    places, raised, divided = places[plain], raised[plain] > 0, divided[plain] > 0
+    integers = objects(list(map(int, joined.encode().translate(_TO_INTEGERS, b".").split())))
+    bounds = starts_of(1 + raised + divided)
+    shifts = -places
+    shifts[raised] += integers[bounds[:-1][raised] + 1].astype(np.int64)
+    tops, bottoms = _shifted(integers[bounds[:-1]], shifts)
+    bottoms[divided] *= integers[bounds[1:][divided] - 1]
+    plain[plain] = finite = bottoms.astype(bool)
+    return plain, tops[finite], bottoms[finite]
+
+
+def _form(shape: str) -> tuple[bool, int, bool, bool]:
+    """Say whether a shape is plain, its decimal places, and whether it has an exponent and a divisor."""
+    top, slash, bottom = shape.partition("/")
+    match = _DECIMAL.fullmatch(top) if len(shape) < _SHORT and (bottom.isdigit() or not slash) else None
+    if not match or (match[4] or "").count("0") > 3:
+        return False, 0, False, False
+    return True, len(match[3]), bool(match[4]), bool(slash)
+
+
+def _shifted(tops: Objects, shifts: Indices) -> tuple[Objects, Objects]:
+    """Return the terms of each `tops[k] * 10**shifts[k]`."""
+    tens, up = objects([10**k for k in range(np.abs(shifts).max(initial=0) + 1)]), shifts > 0
+    tops[up] *= tens[shifts[up]]
+    return tops, tens[(-shifts).clip(min=0)]
+
+
 def printed_floats(values: np.ndarray) -> tuple[Vector, Indices]:
     """Return the shortest decimals of finite floats of up to 64 bits, and how many digits each has.
 
@@ -85,10 +133,8 @@ def printed_floats(values: np.ndarray) -> tuple[Vector, Indices]:
     tops, shifts = np.concatenate([_printed(block) for block in in_blocks(values)], axis=1)
     while (round_ := (tops % 10 == 0) & (tops > 0)).any():
         tops, shifts = np.where(round_, tops // 10, tops), shifts + round_
-    tens = objects([10**k for k in range(np.abs(shifts).max() + 1)])
-    signed = np.where(values < 0, -tops, tops).astype(object) * tens[shifts.clip(min=0)]
-    digits = np.searchsorted(10 ** np.arange(18), tops, side="right")
-    return Vector.fractions(signed, tens[(-shifts).clip(min=0)]), digits
+    terms = _shifted(np.where(values < 0, -tops, tops).astype(object), shifts)
+    return Vector.fractions(*terms), np.searchsorted(10 ** np.arange(18), tops, side="right")
 
 
 def _printed(values: np.ndarray) -> Indices:
@@ -110,7 +156,6 @@ def _printed(values: np.ndarray) -> Indices:
     return np.stack([tops, np.where(negative, -exponents, exponents) - places])
 
 
-def expansion(texts: Sequence[str]) -> int:
-    """Return the sum of the large exponents in these texts, without reading the numbers."""
-    exponents = map(int, _LARGE_EXPONENT.findall(" ".join(texts)))
-    return sum(exponent for exponent in exponents if exponent <= MAX_EXPONENT)
+def expansion(text: str) -> int:
+    """Return the sum of the large exponents in a text, without reading the numbers."""
+    return sum(exponent for exponent in map(int, _LARGE_EXPONENT.findall(text)) if exponent <= MAX_EXPONENT)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
+from operator import mul
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -20,12 +21,14 @@ from exactirl.algebra.numbers.rationals import decimal, simplest_between
 from exactirl.algebra.scalars import FieldElement, Scalar
 from exactirl.algebra.vectors import Indices, Mask, Vector, numbered, objects, owners, starts_of
 from exactirl.errors import InputError, LimitError, at, located, quoted
+from exactirl.mdp.reading.columns import Column
 from exactirl.mdp.reading.literals import (
     MAX_EXPANDED,
     expansion,
     in_blocks,
     parse_rational,
     parse_terms,
+    plain_terms,
     printed_floats,
 )
 
@@ -63,13 +66,20 @@ def _tidied(vector: Vector) -> Vector:
     return vector.reduced() if vector.local is None else vector
 
 
+def _joined(first: Vector, second: Vector) -> Vector:
+    """Join two vectors. Entries with denominators of their own are not lengthened by a shared one."""
+    if second.local is not None and first.local is None and first.rational:
+        first = Vector(first.tops, 1, np.full(len(first), first.bottom, dtype=object))
+    return Vector.joined([first, second])
+
+
 def _replaced(vector: Vector, places: Indices, entries: Vector) -> Vector:
     """Return the vector with other entries at these places."""
     kept = np.ones(len(vector), dtype=bool)
     kept[places] = False
     order = np.cumsum(kept) - 1
     order[places] = np.arange(len(vector) - len(places), len(vector))
-    return Vector.joined([_tidied(vector[kept]), entries])[order]
+    return _joined(_tidied(vector[kept]), entries)[order]
 
 
 def _short_reading(value: fmpq, tolerance: fmpq, odds: int) -> fmpq:
@@ -94,7 +104,8 @@ def _may_be_short(values: Any, least: Any, most: Any, odds: int) -> Mask:
             short, scaled = np.abs(bottom) <= longest[places], values[places] * bottom
             near = np.abs(scaled - np.rint(scaled)) <= slack[places] * np.abs(bottom)
             found[places[short & near]] = True
-            places, rest, before, bottom = (part[short & ~near] for part in (places, rest, before, bottom))
+            going = np.flatnonzero(short & ~near)
+            places, rest, before, bottom = places[going], rest[going], before[going], bottom[going]
             rest = 1 / (rest - np.rint(rest))
             before, bottom = bottom, np.rint(rest) * bottom + before
     return found
@@ -124,8 +135,8 @@ def _unrounded(chance: fmpq, miss: fmpq) -> fmpq:
 def _roundings(chances: Vector, misses: Vector, owner: Indices) -> tuple[Indices, Vector]:
     """Return the places of the probabilities that `_unrounded` may change, and what it makes of them."""
     guesses, least = np.ldexp(*chances.floats()), np.ldexp(*misses.floats())[owner]
-    last_place = np.full(len(guesses), 1e-14)
-    for places in range(13, 3, -1):
+    last_place = np.full(len(guesses), 1e-15)
+    for places in range(14, 3, -1):
         scaled = guesses * 10.0**places
         last_place[np.abs(scaled - np.rint(scaled)) <= 1e-15 * scaled] = 10.0**-places
     picked = np.flatnonzero(_may_be_short(guesses, least, np.maximum(least, last_place), _ROW_ODDS))
@@ -137,9 +148,11 @@ def _roundings(chances: Vector, misses: Vector, owner: Indices) -> tuple[Indices
 
 def _rescaled(chances: Vector, starts: Indices) -> Vector:
     """Divide each row by its sum."""
-    tops, rows = np.frompyfunc(int, 1, 1)(chances.aligned(starts)[0]), owners(starts)
+    tops, rows = objects(list(map(int, chances.aligned(starts)[0].tolist()))), owners(starts)
     tops //= np.gcd.reduceat(tops, starts[:-1])[rows]
-    return Vector.fractions(tops, np.add.reduceat(tops, starts[:-1])[rows])
+    totals = np.add.reduceat(tops, starts[:-1])
+    scales = Vector.fractions(np.ones(len(totals), dtype=object), totals)[rows]
+    return Vector(tops * scales.tops, scales.bottom, scales.local)
 
 
 def _refusal(total: Scalar, symbolic: bool) -> InputError:
@@ -244,16 +257,17 @@ class Reader:
             str(value) if isinstance(value, float | np.floating) and value > 1 - 1e-5 else value
         )
 
-    def numbers(self, values: Sequence[Any] | np.ndarray, place: Place) -> Vector:
-        """Read a list or a flat array as `number` would, each distinct value once."""
-        if isinstance(values, np.ndarray) and values.dtype.kind == "f":
+    def numbers(self, values: Sequence[Any] | np.ndarray | Column, place: Place) -> Vector:
+        """Read a list, a flat array or a column as `number` would, each distinct value once."""
+        if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
             for index in np.flatnonzero(~np.isfinite(values))[:1]:
                 with located(place(index)):
                     self.number(values[index])
+            return self.floats(values)
         try:
-            if isinstance(values, np.ndarray):
-                return self.floats(values) if values.dtype.kind in "biuf" else self._mixed(values.tolist())
-            return self._mixed(values)
+            if isinstance(values, Column):
+                return self._texts(values)
+            return self._mixed(values.tolist() if isinstance(values, np.ndarray) else values)
         except InputError:
             if self._expanded <= MAX_EXPANDED:
                 for index, value in enumerate(values):
@@ -266,10 +280,11 @@ class Reader:
 
     def _mixed(self, values: Sequence[Any]) -> Vector:
         kinds = list(dict.fromkeys(map(type, values)))
-        if kinds == [str]:
-            return self._texts(values)
         if len(values) < _FEW:
+            self._expand(sum(expansion(value) for value in values if type(value) is str))
             return Vector.of(map(self.number, values))
+        if kinds == [str]:
+            return self._texts(Column.of(values))
         if len(kinds) > 1:
             groups, every = numbered(list(map(type, values))), objects(values)
             parts = [self._mixed(every[groups == group].tolist()) for group in range(len(kinds))]
@@ -280,14 +295,25 @@ class Reader:
             return _vector([value.as_integer_ratio() for value in values])
         return Vector.of(map(self.number, values))
 
-    def _texts(self, texts: Sequence[str]) -> Vector:
-        self._expanded += expansion(texts)
+    def _expand(self, digits: int) -> None:
+        self._expanded += digits
         if self._expanded > MAX_EXPANDED:
             raise LimitError(f"the large exponents stand for more than the limit of {MAX_EXPANDED:,} digits")
-        distinct = list(dict.fromkeys(texts))
-        terms = [terms for block in in_blocks(distinct) for terms in map(parse_terms, block)]
-        read = Vector.of(map(self.number, distinct)) if None in terms else _vector(terms)
-        return read if len(distinct) == len(texts) else read[numbered(texts)]
+
+    def _texts(self, column: Column) -> Vector:
+        texts = column.texts
+        plain, tops, bottoms = np.zeros(len(texts), dtype=bool), objects([]), objects([])
+        if len(texts) >= 4 * _FEW:
+            plain, tops, bottoms = map(np.concatenate, zip(*map(plain_terms, in_blocks(texts)), strict=True))
+        if plain.all():
+            return _tidied(Vector.fractions(tops, bottoms))[column.codes]
+        others, repeats = objects(texts)[~plain].tolist(), np.bincount(column.codes)[~plain].tolist()
+        self._expand(sum(map(mul, map(expansion, others), repeats)))
+        terms = [terms for block in in_blocks(others) for terms in map(parse_terms, block)]
+        if None in terms:
+            return Vector.of(map(self.number, texts))[column.codes]
+        read = _vector([*zip(tops, bottoms, strict=True), *terms])
+        return read[np.argsort(np.argsort(~plain, kind="stable"))[column.codes]]
 
     def floats(self, values: np.ndarray) -> Vector:
         """Read a flat array of floats or integers as `number` would, each distinct value once."""
@@ -328,7 +354,7 @@ class Reader:
         self._rescaled.record(misses[failed].bound(), int(failed.sum()))
         settled = _rescaled(chances[rescaled], starts_of(np.diff(starts)[failed]))
         changed = np.concatenate([places[picked[kept]], places[rescaled]])
-        return _replaced(entries, changed, Vector.joined([_tidied(readings[kept]), settled]))
+        return _replaced(entries, changed, _joined(_tidied(readings[kept]), settled))
 
     def remark(self, note: str) -> None:
         """Add a note on something else that loading changed or assumed."""

@@ -10,7 +10,7 @@ from exactirl import progress
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.vectors import Vector
-from exactirl.errors import InputError, UnknownName, at, located, quoted
+from exactirl.errors import InputError, UnknownName, located, quoted
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.limits import require_room
 from exactirl.mdp.model import Model, assemble, read_discount
@@ -18,13 +18,15 @@ from exactirl.mdp.policy import Policy
 from exactirl.mdp.reading.numbers import Reader
 from exactirl.mdp.reading.tables import (
     KEYWORDS,
-    Listing,
     choice_name,
+    entries_of,
+    layout_of,
     named,
     read_by_state,
     read_policy,
     read_reward,
-    triple_name,
+    read_triples,
+    state_name,
 )
 from exactirl.mdp.reward import ANY_OTHER, Reward
 
@@ -91,24 +93,18 @@ def _reader(parts: dict[str, Any]) -> Reader:
 
 
 def _transitions(table: Any, reader: Reader) -> tuple[Layout, Matrix]:
-    states, shared = named(table, "state: action: next state: probability"), dict[Any, tuple[str, ...]]()
-    for name, actions in states.items():
-        try:
-            states[name] = named(actions, "action: next state: probability")
-        except InputError as error:
-            raise at(f"state {quoted(name)}", error) from None
-    require_room(len(states))
+    states = named(table, "state: action: next state: probability")
+    require_room(size := len(states))
     require_no_keywords(states)
-    layout = Layout(tuple(states), tuple(shared.setdefault(key, key) for key in map(tuple, states.values())))
-    listing = Listing()
-    for choice, row in enumerate(row for actions in states.values() for row in actions.values()):
-        if choice % 65536 == 65535:
-            progress.report(f"reading transitions: {len(listing.rows):,}")
-        try:
-            listing.add_states(choice, _distribution(row), layout)
-        except InputError as error:
-            raise at(choice_name(layout, choice), error) from None
-    return layout, listing.read(reader, (layout.size, len(states)), partial(triple_name, layout))
+    names = Layout(tuple(states), ())
+    owner, labels, rows = entries_of(
+        list(states.values()), np.arange(size), "action: next state: probability", partial(state_name, names)
+    )
+    layout = layout_of(names.states, np.bincount(owner, minlength=size), labels)
+    progress.report(f"reading the transitions of {layout.size:,} choices")
+    rows = [row if type(row) is dict else _distribution(row) for row in rows]
+    entries = entries_of(rows, np.arange(layout.size), "state: probability", partial(choice_name, layout))
+    return layout, Matrix.at(entries.owner, *read_triples(entries, layout, reader), (layout.size, size))
 
 
 def require_no_keywords(states: Container[str]) -> None:
@@ -117,9 +113,9 @@ def require_no_keywords(states: Container[str]) -> None:
             raise InputError(f"a state cannot be called {quoted(keyword)}, which is a keyword in rewards")
 
 
-def _distribution(row: Any) -> dict[str, Any]:
-    """Return state → probability; one state's name stands for probability 1."""
-    return {str(row): "1"} if isinstance(row, str | int | np.integer) else named(row, "state: probability")
+def _distribution(row: Any) -> Any:
+    """One state's name stands for probability 1."""
+    return {str(row): "1"} if isinstance(row, str | int | np.integer) else row
 
 
 def read_initial(table: Any, layout: Layout, reader: Reader) -> Vector | None:
