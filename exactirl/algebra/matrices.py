@@ -128,7 +128,13 @@ class Matrix:
         return Matrix.at(self.rows[kept], columns[kept], self.entries[kept], (self.height, width))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Matrix) and self.shape == other.shape and not len((self - other).columns)
+        return (
+            isinstance(other, Matrix)
+            and self.shape == other.shape
+            and np.array_equal(self.starts, other.starts)
+            and np.array_equal(self.columns, other.columns)
+            and self.entries == other.entries
+        )
 
     def __neg__(self) -> "Matrix":
         return Matrix(self.starts, self.columns, -self.entries, self.width)

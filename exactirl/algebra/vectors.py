@@ -1,7 +1,7 @@
 """Exact vectors, held as numerators over a shared denominator: a gcd per entry costs more than a solve."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias, overload
 
@@ -51,12 +51,12 @@ class Vector:
     @staticmethod
     def fractions(tops: Objects, bottoms: Objects) -> "Vector":
         """Make a vector from integer numerators and positive denominators."""
-        distinct = set(bottoms.tolist())
-        if len(distinct) == 1:
-            return Vector(tops, narrow(distinct.pop()))
-        budget = 128 + 2 * sum(bottom.bit_length() for bottom in bottoms) // max(len(bottoms), 1)
+        counts = Counter(bottoms.tolist())
+        if len(counts) == 1:
+            return Vector(tops, narrow(bottoms[0]))
+        budget = 128 + 2 * sum(bottom.bit_length() * n for bottom, n in counts.items()) // max(len(tops), 1)
         common = fmpz(1)
-        for bottom in distinct:
+        for bottom in counts:
             common = common.lcm(bottom)
             if common.bit_length() > budget:
                 return Vector(tops, 1, bottoms)
@@ -137,14 +137,19 @@ class Vector:
         return self._combined(other, np.subtract)
 
     def _combined(self, other: "Vector", operation: np.ufunc) -> "Vector":
-        left, right, bottom, local = self.tops, other.tops, self.bottom, None
+        left, right, bottom, local = self.tops, other.tops, self.bottom, self.local
         if bottom != other.bottom:
             shared = narrow(fmpz(bottom).gcd(other.bottom))
             left, right = _scaled(left, other.bottom // shared), _scaled(right, bottom // shared)
             bottom = bottom // shared * other.bottom
-        if self.local is not None or other.local is not None:
-            local = np.lcm(self._locals(), other._locals())
-            left, right = left * (local // self._locals()), right * (local // other._locals())
+        if other.local is None:
+            right = right if local is None else right * local
+        elif local is None:
+            left, local = left * other.local, other.local
+        elif not np.array_equal(local, other.local):
+            common = np.gcd(local, other.local)
+            missing = other.local // common
+            left, right, local = left * missing, right * (local // common), local * missing
         return Vector(operation(left, right), bottom, local, self.rational and other.rational)
 
     def __mul__(self, other: "Vector | Scalar") -> "Vector":
@@ -246,8 +251,11 @@ class Vector:
         """Return tops over one local denominator for each segment, and those denominators."""
         if self.local is None:
             return self.tops, None
+        counts = starts[1:] - starts[:-1]
+        if counts.all() and np.array_equal((local := self.local[starts[:-1]]).repeat(counts), self.local):
+            return self.tops, local
         local = reduce_segments(np.lcm, self.local, starts, 1)
-        return self.tops * (np.repeat(local, np.diff(starts)) // self.local), local
+        return self.tops * (local.repeat(counts) // self.local), local
 
     def placed(self, indices: Indices, size: int) -> "Vector":
         """Return a vector of `size` zeros with these entries at distinct `indices`."""
@@ -265,10 +273,11 @@ class Vector:
         if self.local is not None:
             shared = np.gcd(self.tops, self.local)
             return Vector.fractions(self.tops // shared, self.local // shared) / self.bottom
-        common = fmpz(self.bottom)
-        for top in self.tops:
-            if (common := common.gcd(top)) == 1:
+        common, rest = fmpz(self.bottom), self.tops
+        while len(rest):  # the sum mostly shares no more than all do, so one round is usual
+            if (common := common.gcd(rest[0])) == 1 or (common := common.gcd(rest.sum())) == 1:
                 return self
+            rest = rest[(rest % narrow(common)).astype(bool)]
         return Vector(self.tops // narrow(common), narrow(self.bottom // common))
 
     def flattened(self) -> "Vector":

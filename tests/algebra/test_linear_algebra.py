@@ -86,6 +86,19 @@ def test_sparse_solves_agree_with_flint(digits, margin):
     assert list(System(matrix).solve(Vector.of(target))) == dense.solve(fmpq_mat(66, 1, target)).entries()
 
 
+@pytest.mark.parametrize("digits", [0, 17])
+@pytest.mark.parametrize("odd", [1, fmpq(1, 3**900)])
+def test_later_targets_and_the_transpose_agree_with_flint(digits, odd):
+    scales = Vector.of([odd, *(fmpq(k, 10**digits + k * k) for k in range(1, 66))])
+    matrix = dominant(66, digits, fmpq(1, 10)) * scales + Matrix.of([{0: odd * odd}, *[{}] * 65], 66)
+    dense = fmpq_mat([[row.get(column, 0) for column in range(66)] for row in matrix.dicts()])
+    system = System(matrix)
+    for target in [1, *[0] * 65], [fmpq(k, 7) for k in range(66)], list(matrix @ Vector.of(range(66))):
+        column = fmpq_mat(66, 1, target)
+        assert list(system.solve(Vector.of(target))) == dense.solve(column).entries()
+        assert list(system.T.solve(Vector.of(target))) == dense.transpose().solve(column).entries()
+
+
 @pytest.mark.parametrize("digits", [0, 17, 23, 60])
 def test_a_well_conditioned_system_needs_no_dense_solve(digits, monkeypatch):
     monkeypatch.delattr(System, "_dense")

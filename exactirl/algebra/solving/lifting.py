@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import chain, repeat
 
 import numpy as np
+from flint import fmpz
 
 from exactirl import progress
 from exactirl.algebra.matrices import Matrix
@@ -21,11 +22,15 @@ from exactirl.algebra.vectors import Floats, Indices, Objects, Vector, objects
 _TRIAL_BYTES = 1 << 27
 """An answer that may not fit in memory is still tried this far, since it may be short."""
 
+_SPARE = 512
+
 
 class Lifting:
     """A nonsingular integer matrix, factored once in floats. Raises `Stalled` if that gives no digits."""
 
-    def __init__(self, matrix: Matrix) -> None:
+    def __init__(self, matrix: Matrix, denominators: list[fmpz]) -> None:
+        """`denominators` holds the longest found so far, if any. Solutions mostly share it."""
+        self.denominators = denominators
         self.matrix, tops, firsts = matrix, matrix.entries.tops, matrix.starts[:-1]
         norms = np.add.reduceat(np.abs(tops), firsts).tolist()
         self.row_bits = np.array([norm.bit_length() for norm in norms])
@@ -56,10 +61,11 @@ class Lifting:
         needed = 16 * size * enough
         allowed = enough if fits(needed) else max(_TRIAL_BYTES // (8 * size), len(limbs) + 8)
         weights, convergents = random_weights(size), Convergents()
-        error, spare = 4096 * int(weights.sum()), 160
+        error, spare, earlier = 4096 * int(weights.sum()), 160, self.denominators.copy()
         source, digits, mixture = self._digits(limbs), list[Indices](), 0
         while len(digits) < allowed:
-            progress.report(f"solving {size:,} equations exactly: {len(digits) * self.bits:,} bits so far")
+            done = f"{len(digits) * self.bits:,} bits of at most {enough * self.bits:,}"
+            progress.report(f"solving {size:,} equations exactly: {done}")
             fresh = [next(source) for _ in range(max(len(digits) // 12, len(limbs) + 3 - len(digits), 3))]
             digits += fresh
             block = np.array(fresh)
@@ -68,13 +74,19 @@ class Lifting:
                 ((block >> 28) @ weights).tolist(), ((block & (1 << 28) - 1) @ weights).tolist(), strict=True
             ):
                 mixture = (mixture << self.bits) + ((high << 28) + low)
-            denominator = convergents.denominator(mixture, (len(digits) - len(limbs)) * self.bits, error)
+            point = (len(digits) - len(limbs)) * self.bits
+            denominator = convergents.denominator(mixture, point, error)
+            if denominator is None and earlier and (excess := point - earlier[0].bit_length() - _SPARE) > 0:
+                # With the denominator known but for a short factor, half the digits are enough.
+                found = over_denominator(objects([mixture >> excess]), point - excess, error, earlier.pop())
+                denominator = fmpz(found.bottom) if found else None
             if denominator is None:
                 continue
             used = digits[: len(limbs) + (denominator.bit_length() + spare) // self.bits + 1]
             point = (len(used) - len(limbs)) * self.bits
             solution = over_denominator(_join(used, self.bits), point, 4096, denominator)
             if solution is not None and self.matrix @ solution == Vector(target):
+                self.denominators[:] = [max([fmpz(solution.bottom), *self.denominators])]
                 return solution
             spare *= 4
         if allowed < enough:

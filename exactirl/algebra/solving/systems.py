@@ -4,7 +4,7 @@ from functools import cached_property, reduce
 from operator import matmul
 
 import numpy as np
-from flint import fmpz_mat
+from flint import fmpz, fmpz_mat
 
 from exactirl import progress
 from exactirl.algebra.matrices import SMALL, Matrix
@@ -28,6 +28,7 @@ class System:
         self.factors = factors
         self.size = factors[0].height
         self.rational = all(factor.entries.rational for factor in factors)
+        self._denominators: list[fmpz] = []
 
     @cached_property
     def matrix(self) -> Matrix:
@@ -35,7 +36,7 @@ class System:
 
     @cached_property
     def T(self) -> "System":
-        return System(self.matrix.T)
+        return _Transposed(self) if self.rational and self.size > SMALL else System(self.matrix.T)
 
     def apply(self, vector: Vector) -> Vector:
         """Return A·x without forming A."""
@@ -78,7 +79,7 @@ class System:
 
     @cached_property
     def _lifting(self) -> Lifting:
-        return Lifting(self._integer_rows[0])
+        return Lifting(self._integer_rows[0], self._denominators)
 
     def _solve_integers(self, target: Objects) -> Vector:
         if self.size > SMALL:
@@ -106,6 +107,36 @@ class System:
     @cached_property
     def guess(self) -> FloatSolver:
         return float_solver(reduce(matmul, [factor.guess for factor in self.factors]), uses=8)
+
+
+class _Transposed(System):
+    """If B = DA has integer rows, then Aᵀx = b is Bᵀy = b with x = Dy.
+
+    A row of Aᵀ mixes the denominators of many rows of A, and so would be far longer than a row of Bᵀ.
+    """
+
+    def __init__(self, system: System) -> None:
+        super().__init__(system.matrix.T)
+        self._system = system
+
+    @cached_property
+    def _scaled(self) -> tuple[System, Vector] | None:
+        integers, scales = self._system._integer_rows
+        largest = abs(integers.entries).maxima(integers.starts).tops
+        bits = np.array([top.bit_length() for top in largest])
+        if bits.max() > 2 * bits.mean() + 16:
+            return None
+        # Floats need the columns of Bᵀ to be of one size.
+        padding = Vector(1 << (bits.max() - bits).astype(object))
+        system = System((integers * padding).T)
+        system._denominators = self._system._denominators
+        return system, padding * scales
+
+    def solve(self, target: Vector) -> Vector:
+        if self._scaled is None or not target.rational:
+            return super().solve(target)
+        system, scales = self._scaled
+        return system.solve(target) * scales
 
 
 def _over_one_denominator(vector: Vector) -> Vector:

@@ -27,7 +27,8 @@ def atoms(part: Part, in_table: bool = False) -> Iterator[str | Term]:
     elif isinstance(part, bool):
         yield "yes" if part else "no"
     elif part is not None:
-        value, decimal = numerals.as_rational(part), numerals.beside(part, in_table)
+        value = numerals.as_rational(part)  # once: it costs a long gcd
+        decimal = numerals.beside(part if value is None else value, in_table)
         if value is not None:
             yield numerals.abridged(value)
         elif decimal and ("…" in (text := str(num(part))) or len(text) > LONGEST_REAL):

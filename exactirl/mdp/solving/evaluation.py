@@ -84,11 +84,12 @@ class Evaluation(Valuation):
     """V, Q, A, J and the occupancy measure of one policy under one reward."""
 
     policy: Policy
+    chain: Chain
 
     @cached_property
     def occupancy(self) -> ByChoice:
         """The discounted number of times that each action is taken in each state."""
-        return occupancy(self.model, self.policy)
+        return _occupancy(self.model, self.chain)
 
     def to_json(self) -> dict[str, Any]:
         tables = {"q": self.q, "advantages": self.advantages, "occupancy": self.occupancy}
@@ -120,11 +121,15 @@ def evaluate(model: Model, policy: PolicyLike, reward: RewardLike = None) -> Eva
 
         focus = focused(model, [paid], [chosen])
         conditions = tuple(focus.parameters.statements()) if focus and focus.parameters else ()
-    values = ByState(model.layout, Chain(model.process, chosen.vector).values(expected))
-    return Evaluation(model, paid, model.reward_name(reward), values, chosen, conditions=conditions)
+    chain = Chain(model.process, chosen.vector)
+    values = ByState(model.layout, chain.values(expected))
+    return Evaluation(model, paid, model.reward_name(reward), values, chosen, chain, conditions=conditions)
 
 
 def occupancy(model: Model, policy: PolicyLike) -> ByChoice:
     """Return η(s, a) = Σₜ γᵗ P(Sₜ = s, Aₜ = a). The paper's η(s, a, s′) is η(s, a)·τ(s′ | s, a)."""
-    chain = Chain(model.process, model.policy(policy).vector)
+    return _occupancy(model, Chain(model.process, model.policy(policy).vector))
+
+
+def _occupancy(model: Model, chain: Chain) -> ByChoice:
     return ByChoice(model.layout, chain.occupancy(model.initial[model.layout.live]))
