@@ -8,8 +8,10 @@ from flint import fmpq
 
 from exactirl.algebra.vectors import Vector
 from exactirl.counterexamples import environments
+from exactirl.counterexamples.alike import SameBehaviour
 from exactirl.counterexamples.directions import on_triples
-from exactirl.counterexamples.facts import Fact, Opposite, SameBehaviour
+from exactirl.counterexamples.facts import Fact
+from exactirl.counterexamples.opposed import Opposite
 from exactirl.counterexamples.result import Counterexample, listing
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Part, Table

@@ -17,7 +17,8 @@ from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.symbolic.functions import assume_nonzero, unrecorded
 from exactirl.algebra.vectors import Vector
 from exactirl.ambiguity.robustness.misspecification import neutral_but_not_trivial
-from exactirl.counterexamples.facts import Baseline, Opposite, at_choice, named
+from exactirl.counterexamples.facts import at_choice, named
+from exactirl.counterexamples.opposed import Baseline, Opposite
 from exactirl.counterexamples.result import possible
 from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward

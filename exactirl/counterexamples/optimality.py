@@ -10,15 +10,9 @@ import numpy as np
 from exactirl import progress
 from exactirl.algebra.vectors import Mask, Vector
 from exactirl.ambiguity.robustness.misspecification import freedom
-from exactirl.counterexamples.facts import (
-    INDICES,
-    Baseline,
-    DifferentOrder,
-    Fact,
-    FewAlternatives,
-    at_choice,
-    letter,
-)
+from exactirl.counterexamples.alike import FewAlternatives
+from exactirl.counterexamples.facts import INDICES, Fact, at_choice, letter
+from exactirl.counterexamples.opposed import Baseline, DifferentOrder
 from exactirl.counterexamples.result import Counterexample, listing
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Part, Table

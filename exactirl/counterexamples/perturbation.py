@@ -10,8 +10,10 @@ from flint import fmpq
 
 from exactirl.algebra.numbers.rationals import simplest_between
 from exactirl.algebra.scalars import Scalar
+from exactirl.counterexamples.alike import FewAlternatives
 from exactirl.counterexamples.directions import cancelling, on_triples
-from exactirl.counterexamples.facts import Fact, FewAlternatives, Opposite, at_choice
+from exactirl.counterexamples.facts import Fact, at_choice
+from exactirl.counterexamples.opposed import Opposite
 from exactirl.counterexamples.optimality import alternatives, costing
 from exactirl.counterexamples.result import Counterexample, listing
 from exactirl.derivations.derivation import Derivation

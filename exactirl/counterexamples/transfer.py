@@ -6,8 +6,10 @@ from functools import cache
 from flint import fmpq
 
 from exactirl import progress
+from exactirl.counterexamples.alike import NoBlindSpot, SameBehaviour
 from exactirl.counterexamples.directions import Direction, blind_spot
-from exactirl.counterexamples.facts import Apart, Fact, NoBlindSpot, Opposite, SameBehaviour
+from exactirl.counterexamples.facts import Fact
+from exactirl.counterexamples.opposed import Apart, Opposite
 from exactirl.counterexamples.result import Counterexample
 from exactirl.derivations.result import exact
 from exactirl.mdp.model import Model

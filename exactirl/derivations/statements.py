@@ -15,7 +15,7 @@ from typing import Any
 
 from exactirl.derivations import numerals, values
 from exactirl.derivations.notation import Notation
-from exactirl.derivations.terms import RELATION, Mark, Numeral, Term, Written, num
+from exactirl.derivations.terms.tree import RELATION, Mark, Numeral, Term, Written, num
 from exactirl.errors import CheckFailed
 
 

@@ -10,7 +10,8 @@ from exactirl.algebra.scalars import Number
 from exactirl.ambiguity.identifiability import Ambiguity
 from exactirl.ambiguity.objects import OBJECTS
 from exactirl.ambiguity.partitions import OptimalActions as Cone
-from exactirl.counterexamples import facts
+from exactirl.counterexamples import alike, opposed
+from exactirl.counterexamples.facts import Fact
 from exactirl.counterexamples.optimality import OptimalSet
 from exactirl.counterexamples.result import Counterexample, Family
 from exactirl.derivations.writers.base import plain
@@ -183,25 +184,25 @@ def _counterexample(result: Counterexample | Family, draft: Draft) -> None:
 
 
 @singledispatch
-def _add_fact(fact: facts.Fact, draft: Draft) -> None:
+def _add_fact(fact: Fact, draft: Draft) -> None:
     draft.omitted.append(plain(fact.sentence()))
 
 
-def _pair(fact: facts.Fact, draft: Draft) -> PairFacts:
+def _pair(fact: Fact, draft: Draft) -> PairFacts:
     (one, first), (two, second) = fact.rewards.items()
     return PairFacts.of(draft, Pair(fact.model, first, second, (one, two)), fact.role)
 
 
 @_add_fact.register
-def _same_behaviour(fact: facts.SameBehaviour, draft: Draft) -> None:
+def _same_behaviour(fact: alike.SameBehaviour, draft: Draft) -> None:
     _pair(fact, draft).scaling(fmpq(1), -fact.potential, "choices")
 
 
-@_add_fact.register(facts.DifferentOrder)
-@_add_fact.register(facts.Opposite)
-def _different_order(fact: facts.DifferentOrder | facts.Opposite, draft: Draft) -> None:
+@_add_fact.register(opposed.DifferentOrder)
+@_add_fact.register(opposed.Opposite)
+def _different_order(fact: opposed.DifferentOrder | opposed.Opposite, draft: Draft) -> None:
     pair = _pair(fact, draft)
-    if isinstance(fact, facts.Opposite):
+    if isinstance(fact, opposed.Opposite):
         one, two = fact.baseline.values
         pair.scaling(fmpq(-1), pair.pair.by_state(-one - two).vector, "reachable")
     policies = compare_pair(pair.pair).policies
@@ -210,8 +211,8 @@ def _different_order(fact: facts.DifferentOrder | facts.Opposite, draft: Draft) 
 
 
 @_add_fact.register
-def _apart(fact: facts.Apart, draft: Draft) -> None:
-    _pair(fact, draft).starc(starc(fact.pair).value, fact.bound)
+def _apart(fact: opposed.Apart, draft: Draft) -> None:
+    _pair(fact, draft).starc(fact.distance.value, fact.bound)
 
 
 @_add_fact.register
@@ -222,7 +223,7 @@ def _optimal_set(fact: OptimalSet, draft: Draft) -> None:
 
 
 @_add_fact.register
-def _no_blind_spot(fact: facts.NoBlindSpot, draft: Draft) -> None:
+def _no_blind_spot(fact: alike.NoBlindSpot, draft: Draft) -> None:
     # A space lies in another exactly when meeting it loses no dimension.
     unseen = [{"model": draft.model(fact.model, fact.role), "is": "shaping"}]
     ranks.dimension(draft, "all", unseen, found := trivial(fact.model, everywhere=True).dimension)
@@ -230,5 +231,5 @@ def _no_blind_spot(fact: facts.NoBlindSpot, draft: Draft) -> None:
 
 
 @_add_fact.register
-def _few_alternatives(fact: facts.FewAlternatives, draft: Draft) -> None:
+def _few_alternatives(fact: alike.FewAlternatives, draft: Draft) -> None:
     _trivial_too(draft, "all", [], fact.model, fact.role, trivial(fact.model).dimension)

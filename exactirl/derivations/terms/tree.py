@@ -1,25 +1,15 @@
-"""Mathematics as trees that can be both written and evaluated, so that what is printed is what was checked.
+"""The kinds of term: how each is evaluated, and how it is written in any notation."""
 
->>> from flint import fmpq
->>> gamma, V = sym("γ", value=fmpq(9, 10)), sym("V", sup="π", values={"goal": 10})
->>> backup = 1 + gamma * V("goal")
->>> print(backup, "=", backup.filled(), "=", backup.value)
-1 + γV^π(goal) = 1 + (9/10)·10 = 10
-"""
-
-import ast
 import re
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from functools import cached_property, reduce
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import Any
 
-from flint import fmpq, fmpz
+from flint import fmpq
 
-from exactirl.algebra.numbers.reals import Real
 from exactirl.algebra.scalars import Number
 from exactirl.derivations import numerals, values
 from exactirl.derivations.characters import printable
@@ -33,7 +23,6 @@ Written = tuple[str, int]
 
 WIDEST_PIECE = 32  # no line ends inside a term this short
 MOST_ITEMS = 12  # a longer total, list or matrix shows only its ends
-LONGEST_EXPRESSION = 1200
 
 
 class Term(ABC):
@@ -127,7 +116,11 @@ def num(number: Number) -> Term:
         part = root if isinstance(number.b, fmpq) and number.b == 1 else num(number.b) * root
         return part if values.is_zero(number.a) else num(number.a) + part
     value = numerals.as_rational(number)
-    return Irrational(number) if value is None else Numeral(value)
+    if value is not None:
+        return Numeral(value)
+    from exactirl.derivations.terms.irrationals import Irrational  # it is made of the terms below
+
+    return Irrational(number)
 
 
 class Compound(Term):
@@ -156,7 +149,7 @@ class Mark(Term):
         return (notation.digits if self.text[0].isdigit() else notation.mark)(self.text), ATOM
 
 
-def _ends(parts: Iterable[Term], gap: str = "…") -> list[Term]:
+def ends(parts: Iterable[Term], gap: str = "…") -> list[Term]:
     every = list(parts)
     if len(every) <= MOST_ITEMS or row_limit() is None:
         return every
@@ -164,7 +157,7 @@ def _ends(parts: Iterable[Term], gap: str = "…") -> list[Term]:
 
 
 def _listed(notation: Notation, parts: Iterable[Term]) -> str:
-    return notation.comma().join(part.write(notation) for part in _ends(parts))
+    return notation.comma().join(part.write(notation) for part in ends(parts))
 
 
 class Numeral(Term):
@@ -188,37 +181,6 @@ class Numeral(Term):
         if self.value.denominator == 1:
             return notation.digits(str(self.value)), ATOM
         return Quotient(self.value.numerator, self.value.denominator)._write(notation)
-
-
-class Irrational(Term):
-    """A real number or a function of the parameters, written in the shape of its exact text."""
-
-    def __init__(self, number: Number) -> None:
-        self.number = number
-
-    @cached_property
-    def _text(self) -> str:
-        return numerals.exact(self.number)
-
-    @cached_property
-    def _shape(self) -> Term:
-        if len(numerals.abridged_text(self._text)) > LONGEST_EXPRESSION:
-            cut = f"{self._text[:80]}… ({len(self._text):,} characters)"
-            return Name(self._text if row_limit() is None else cut)
-        return _read(self._text)
-
-    @cached_property
-    def value(self) -> Value:
-        # A real number built from square roots is opened up, so that arithmetic on it stays decidable.
-        if isinstance(self.number, Real) and self._shape.value is not None:
-            return self._shape.value
-        return self.number
-
-    def _unsigned(self) -> Term | None:
-        return self._shape._unsigned()
-
-    def _write(self, notation: Notation) -> Written:
-        return self._shape._write(notation)
 
 
 class Symbol(Term):
@@ -301,11 +263,6 @@ class Sum(Compound):
             unsigned = part._unsigned()
             text += notation.infix("−" if unsigned else "+") + (unsigned or part).write(notation, RATIO)
         return text, SUM
-
-
-class Series(Sum):
-    def _shown(self) -> Iterable[Term]:
-        return _ends(self.parts, "⋯")
 
 
 class Product(Compound):
@@ -438,36 +395,11 @@ class Matrix(Compound):
                 return notation.grid([[entry.write(notation) for entry in row] for row in rows]), ATOM
         if self.columns == 1:
             return vector(self.parts)._write(notation)
-        return Fenced("[]", map(vector, rows), _unknown)._write(notation)
+        return Fenced("[]", map(vector, rows), unknown)._write(notation)
 
 
-def _unknown(*known: Value) -> None:
+def unknown(*known: Value) -> None:
     return None
-
-
-def _entries(matrix: Value) -> list[Value]:
-    return [entry for row in matrix for entry in row]
-
-
-def total(terms: Iterable[Any]) -> Term:
-    """Return the sum of the terms, written out. A long sum shows its ends, and is evaluated whole."""
-    every = list(terms)
-    return Series(*every) if len(every) > 1 else num(every[0] if every else 0)
-
-
-def sum_over(index: Any, body: Any, value: Any = None) -> Term:
-    """Return Σ with an index under it: a letter, a term, or a tuple of these."""
-    return Indexed("∑", index, body, value)
-
-
-def max_over(index: Any, body: Any, value: Any = None) -> Term:
-    """Return max with an index under it."""
-    return Indexed("max", index, body, value)
-
-
-def min_over(index: Any, body: Any, value: Any = None) -> Term:
-    """Return min with an index under it."""
-    return Indexed("min", index, body, value)
 
 
 def sqrt(term: Any) -> Term:
@@ -475,104 +407,6 @@ def sqrt(term: Any) -> Term:
     return Root(term)
 
 
-def _extreme(word: str, relation: str, terms: Iterable[Any]) -> Term:
-    def best(*known: Value) -> Value:
-        return reduce(lambda x, y: x if values.holds(x, relation, y) else y, known)
-
-    every = list(terms)
-    return Fenced("{}", every, best, word) if len(every) > 1 else num(every[0])
-
-
-def maximum(terms: Iterable[Any]) -> Term:
-    """Return max{…}."""
-    return _extreme("max", "≥", terms)
-
-
-def minimum(terms: Iterable[Any]) -> Term:
-    """Return min{…}."""
-    return _extreme("min", "≤", terms)
-
-
-def brackets(term: Any) -> Term:
-    """Return the term in square brackets."""
-    return Fenced("[]", [term], lambda known: known)
-
-
 def vector(entries: Iterable[Any]) -> Term:
     """Return (x, y, …), written in a line. In a product it is a column."""
     return Fenced("()", entries, lambda *known: tuple((entry,) for entry in known))
-
-
-def matrix(rows: Iterable[Iterable[Any]]) -> Term:
-    """Return a matrix. Multiply matrices and vectors with `*`."""
-    return Matrix(rows)
-
-
-def dot(left: Any, right: Any) -> Term:
-    """Return the inner product ⟨u, v⟩ of two vectors."""
-    return Fenced("⟨⟩", [left, right], lambda u, v: values.inner(_entries(u), _entries(v)))
-
-
-def norm(term: Any) -> Term:
-    """Return the Euclidean length ‖v‖ of a vector."""
-    return Fenced("‖‖", [term], lambda v: values.square_root(values.inner(_entries(v), _entries(v))))
-
-
-def parameter(name: str) -> Term:
-    """Return a model's parameter as a letter: `gamma` is γ, and `p1` is p₁."""
-    stem, digits = re.fullmatch(r"(.+?)_?(\d*)", name, re.DOTALL).groups()  # type: ignore[union-attr]
-    size = "CAPITAL" if stem.istitle() else "SMALL"
-    try:
-        stem = unicodedata.lookup(f"GREEK {size} LETTER {stem.upper().replace('LAMBDA', 'LAMDA')}")
-    except KeyError:
-        if len(stem) > 1:
-            return Name(name)
-    return sym(stem, sub=Mark(digits) if digits else None)
-
-
-class _Reader(ast.NodeVisitor):
-    """Turns the syntax of an exact number's text into a term. Nothing is executed."""
-
-    OPERATORS: ClassVar = {
-        ast.Add: "add",
-        ast.Sub: "sub",
-        ast.Mult: "mul",
-        ast.Div: "truediv",
-        ast.Pow: "pow",
-    }
-
-    def visit_BinOp(self, node: ast.BinOp) -> Term:
-        if type(node.op) not in self.OPERATORS:
-            return self.generic_visit(node)
-        left, right = self.visit(node.left), self.visit(node.right)
-        term = getattr(left, f"__{self.OPERATORS[type(node.op)]}__")(right)
-        return (
-            num(term.value)
-            if isinstance(left, Numeral) and isinstance(right, Numeral) and isinstance(term, Quotient)
-            else term
-        )
-
-    def visit_UnaryOp(self, node: ast.UnaryOp) -> Term:
-        return -self.visit(node.operand)
-
-    def visit_Constant(self, node: ast.Constant) -> Term:
-        return num(node.value) if isinstance(node.value, int) else parameter(str(node.value))
-
-    def visit_Name(self, node: ast.Name) -> Term:
-        if node.id[0] == "_" and node.id[1:].isdigit():
-            return num(fmpz(node.id[1:]))
-        return sym("∞") if node.id == "oo" else parameter(node.id)
-
-    def visit_Call(self, node: ast.Call) -> Term:
-        word, arguments = ast.unparse(node.func), list(map(self.visit, node.args))
-        if word == "Symbol":
-            return arguments[0]
-        return sqrt(*arguments) if word == "sqrt" else Fenced("()", arguments, _unknown, word)
-
-    def generic_visit(self, node: ast.AST) -> Term:
-        return Name(ast.unparse(node))
-
-
-def _read(text: str) -> Term:
-    # Python will not parse a long integer, so each is passed as a name.
-    return _Reader().visit(ast.parse(re.sub(r"\b\d{100,}\b", r"_\g<0>", text), mode="eval").body)
