@@ -93,7 +93,7 @@ class Sample(Unlisted):
         self._advantages = Advantages(mdp, mdp.uniform)
 
     @property
-    def directions(self) -> list[Row]:  # type: ignore[override]
+    def directions(self) -> list[Row]:
         raise _too_many()
 
     def slope(self, first: Row, second: Row) -> Scalar | None:

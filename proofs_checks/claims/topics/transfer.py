@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -30,14 +31,9 @@ from proofs_checks.claims.tools.tabular import MDP
 from proofs_checks.claims.tools.vertices import Vertices
 
 NEARLY_ONE = fmpq(999, 1000)
-TWO_ACTIONS = "at least two actions"
-BLIND_TO_SR = "f ignores S′-redistribution under τ₁, and τ₁ ≠ τ₂"
-BLIND_TO_PS = "f ignores potential shaping with γ₁, γ₁ ≠ γ₂, and τ is non-trivial"
-EACH_TO_SR = "each f_τ ignores S′-redistribution under τ, and τ₁ ≠ τ₂"
-EACH_TO_PS = "each f_γ ignores potential shaping with γ, γ₁ ≠ γ₂, and τ is non-trivial"
-SAME_TAU, SAME_GAMMA = "the same for τ₁ = τ₂", "the same for γ₁ = γ₂"
 
 Settings = list[tuple[Case, ...]]
+Test = Callable[[Run, Settings], None]
 
 
 def _dynamics(run: Run) -> Settings:
@@ -139,11 +135,22 @@ def _avoids(run: Run, hidden: Hidden) -> dict[str, object]:
     return {"sign": signs}
 
 
-LOSES = "So R ± x·R† give the same data. Where R† is felt, their optimal actions differ."
-SPREADS = (
-    f"So R ± x·R† give the same data. Their distance is 1 for R = 0, and passes {NEARLY_ONE} for each R."
+LOSES = partial(
+    _transfers,
+    text="So R ± x·R† give the same data. Where R† is felt, their optimal actions differ.",
+    test=_loses_optima,
 )
-AVOIDS = "R† is non-trivial, and with this sign it orders policies unlike each reward."
+SPREADS = partial(
+    _transfers,
+    text="So R ± x·R† give the same data. Their distance is 1 for R = 0, and passes "
+    f"{NEARLY_ONE} for each R.",
+    test=_spreads,
+)
+AVOIDS = partial(
+    _transfers,
+    text="R† is non-trivial, and with this sign it orders policies unlike each reward.",
+    test=_avoids,
+)
 LIMIT = (
     "the distance is exactly 1 in the class of 0, and in other classes is followed past 0.999; Lemma 115 has "
     "the limit"
@@ -165,52 +172,6 @@ def _refute_with_one_action(run: Run, robust: bool = False) -> None:
         told_apart = told_apart or maps[0] == maps[1] or any(rank(images) < 2 for images in maps)
         text += " Q* under τ₁ is robust with Q* under τ₂: they differ, and both reach all of ℝ²."
     run.printed(told_apart, text, **witness)
-
-
-@Claim(
-    "theorem-52", "5.3", WITNESS,
-    "What f shows under τ₁ does not identify the optimal policies under τ₂.",
-    given=BLIND_TO_SR, needs=TWO_ACTIONS, false=SAME_TAU, on_model=True,
-)  # fmt: skip
-def theorem_52(run: Run) -> None:
-    _refute_with_one_action(run)
-    _transfers(run, _dynamics(run), LOSES, _loses_optima)
-
-
-@Claim(
-    "theorem-53", "5.3", WITNESS,
-    "In the standard metric under τ₂, every class of Am(f) has diameter 1.",
-    given=BLIND_TO_SR, reading=LIMIT, needs=TWO_ACTIONS, false=SAME_TAU, on_model=True,
-)  # fmt: skip
-def theorem_53(run: Run) -> None:
-    _refute_with_one_action(run)
-    _transfers(run, _dynamics(run), SPREADS, _spreads)
-
-
-@Claim(
-    "theorem-54", "5.3", WITNESS,
-    "What f shows under γ₁ does not identify the optimal policies under γ₂.",
-    given=BLIND_TO_PS, false=SAME_GAMMA, on_model=True,
-)  # fmt: skip
-def theorem_54(run: Run) -> None:
-    for g in generic_models(run, γ1=UNIT) if run.model is None else ():
-        mdp, potential = g.mdp, g.potential
-        mean = mdp.mean(replace(mdp, gamma=g["γ1"]).shaping(potential))
-        felt = (g["γ1"] - mdp.gamma) * dot(mdp.occupancy(g.policy), mdp.onward(potential))
-        run.expect(
-            mdp.returns(g.policy, mean) == felt - dot(mdp.initial, potential),
-            "a shaping with γ₁ has J = (γ₁ − γ₂)·Σ γ₂ᵗ·E[Φ(Sₜ₊₁)] − E[Φ(S₀)]",
-        )
-    _transfers(run, _discounts(run), LOSES, _loses_optima)
-
-
-@Claim(
-    "theorem-55", "5.3", WITNESS,
-    "In the standard metric under γ₂, every class of Am(f) has diameter 1.",
-    given=BLIND_TO_PS, reading=LIMIT, false=SAME_GAMMA, on_model=True,
-)  # fmt: skip
-def theorem_55(run: Run) -> None:
-    _transfers(run, _discounts(run), SPREADS, _spreads)
 
 
 def _misspecified(run: Run, settings: Settings, metric: bool) -> None:
@@ -238,55 +199,80 @@ def _misspecified(run: Run, settings: Settings, metric: bool) -> None:
                 run.show(seen.at(text), description | values)
 
 
-@Claim(
-    "theorem-62", "6.3", WITNESS,
-    "The model f under τ₁ is not OPT-robust with f under τ₂, whichever τ₃ defines OPT.",
-    given=EACH_TO_SR, needs=TWO_ACTIONS, false=SAME_TAU, on_model=True,
+def _wrong_dynamics(
+    name: str, section: str, statement: str, test: Test, given: str, reading: str = ""
+) -> Claim:
+    """Declare what a wrong τ costs. Every such statement fails with one action."""
+
+    def check(run: Run) -> None:
+        _refute_with_one_action(run, robust=test in (NOT_OPT_ROBUST, NOT_METRIC_ROBUST))
+        test(run, _dynamics(run))
+
+    return Claim(
+        name, section, WITNESS, statement.format("τ"),
+        given=given, reading=reading, needs=TWO_ACTIONS, false="the same for τ₁ = τ₂", on_model=True,
+    )(check)  # fmt: skip
+
+
+def _wrong_discount(
+    name: str, section: str, statement: str, test: Test, given: str, reading: str = ""
+) -> Claim:
+    """Declare what a wrong γ costs."""
+    return Claim(
+        name, section, WITNESS, statement.format("γ"),
+        given=given, reading=reading, false="the same for γ₁ = γ₂", on_model=True,
+    )(lambda run: test(run, _discounts(run)))  # fmt: skip
+
+
+def _loses_by_discount(run: Run, settings: Settings) -> None:
+    scope = run.scope
+    for g in generic_models(run, γ1=UNIT) if run.model is None else ():
+        mdp, potential = g.mdp, g.potential
+        mean = mdp.mean(replace(mdp, gamma=g["γ1"]).shaping(potential))
+        felt = (g["γ1"] - mdp.gamma) * dot(mdp.occupancy(g.policy), mdp.onward(potential))
+        run.expect(
+            mdp.returns(g.policy, mean) == felt - dot(mdp.initial, potential),
+            "a shaping with γ₁ has J = (γ₁ − γ₂)·Σ γ₂ᵗ·E[Φ(Sₜ₊₁)] − E[Φ(S₀)]",
+        )
+    run.scope = scope
+    LOSES(run, settings)
+
+
+NOT_OPT_ROBUST, NOT_METRIC_ROBUST = (partial(_misspecified, metric=metric) for metric in (False, True))
+TWO_ACTIONS = "at least two actions"
+BLIND_TO_SR = "f ignores S′-redistribution under τ₁, and τ₁ ≠ τ₂"
+BLIND_TO_PS = "f ignores potential shaping with γ₁, γ₁ ≠ γ₂, and τ is non-trivial"
+EACH_TO_SR = "each f_τ ignores S′-redistribution under τ, and τ₁ ≠ τ₂"
+EACH_TO_PS = "each f_γ ignores potential shaping with γ, γ₁ ≠ γ₂, and τ is non-trivial"
+UNIDENTIFIED = "What f shows under {0}₁ does not identify the optimal policies under {0}₂."
+WIDE = "In the standard metric under {0}₂, every class of Am(f) has diameter 1."
+FRAGILE = "The model f under {0}₁ is not OPT-robust with f under {0}₂, whichever {0}₃ defines OPT."
+FAR = (
+    "For ε < 1/2, the model f under {0}₁ is not ε-robust with f under {0}₂, in the standard metric of any "
+    "{0}₃."
+)
+UNLIKE = (
+    "For every R, f ignores all multiples of some R† that, under {0}₂, is non-trivial and orders policies "
+    "unlike R."
+)
+
+theorem_52 = _wrong_dynamics("theorem-52", "5.3", UNIDENTIFIED, LOSES, BLIND_TO_SR)
+theorem_53 = _wrong_dynamics("theorem-53", "5.3", WIDE, SPREADS, BLIND_TO_SR, LIMIT)
+theorem_54 = _wrong_discount("theorem-54", "5.3", UNIDENTIFIED, _loses_by_discount, BLIND_TO_PS)
+theorem_55 = _wrong_discount("theorem-55", "5.3", WIDE, SPREADS, BLIND_TO_PS, LIMIT)
+theorem_62 = _wrong_dynamics("theorem-62", "6.3", FRAGILE, NOT_OPT_ROBUST, EACH_TO_SR)
+theorem_63 = _wrong_discount("theorem-63", "6.3", FRAGILE, NOT_OPT_ROBUST, EACH_TO_PS)
+corollary_64 = _wrong_dynamics(
+    "corollary-64", "6.3",
+    "No function of Q* under τ₁ is OPT-robust with the same function of Q* under τ₂, whichever τ₃ defines "
+    "OPT.",
+    NOT_OPT_ROBUST, "τ₁ ≠ τ₂",
+    "the two rewards of each witness have the same Q*, which settles every function of it",
 )  # fmt: skip
-def theorem_62(run: Run) -> None:
-    _refute_with_one_action(run, robust=True)
-    _misspecified(run, _dynamics(run), metric=False)
-
-
-@Claim(
-    "theorem-63", "6.3", WITNESS,
-    "The model f under γ₁ is not OPT-robust with f under γ₂, whichever γ₃ defines OPT.",
-    given=EACH_TO_PS, false=SAME_GAMMA, on_model=True,
-)  # fmt: skip
-def theorem_63(run: Run) -> None:
-    _misspecified(run, _discounts(run), metric=False)
-
-
-@Claim(
-    "corollary-64", "6.3", WITNESS,
-    "No function of Q* under τ₁ is OPT-robust with the same function of Q* under τ₂, whichever "
-    "τ₃ defines OPT.",
-    given="τ₁ ≠ τ₂",
-    reading="the two rewards of each witness have the same Q*, which settles every function of it",
-    needs=TWO_ACTIONS, false=SAME_TAU, on_model=True,
-)  # fmt: skip
-def corollary_64(run: Run) -> None:
-    _refute_with_one_action(run, robust=True)
-    _misspecified(run, _dynamics(run), metric=False)
-
-
-@Claim(
-    "theorem-73", "7.3", WITNESS,
-    "For ε < 1/2, the model f under τ₁ is not ε-robust with f under τ₂, in the standard metric of any τ₃.",
-    given=EACH_TO_SR, needs=TWO_ACTIONS, false=SAME_TAU, on_model=True,
-)  # fmt: skip
-def theorem_73(run: Run) -> None:
-    _refute_with_one_action(run, robust=True)
-    _misspecified(run, _dynamics(run), metric=True)
-
-
-@Claim(
-    "theorem-74", "7.3", WITNESS,
-    "For ε < 1/2, the model f under γ₁ is not ε-robust with f under γ₂, in the standard metric of any γ₃.",
-    given=EACH_TO_PS, false=SAME_GAMMA, on_model=True,
-)  # fmt: skip
-def theorem_74(run: Run) -> None:
-    _misspecified(run, _discounts(run), metric=True)
+theorem_73 = _wrong_dynamics("theorem-73", "7.3", FAR, NOT_METRIC_ROBUST, EACH_TO_SR)
+theorem_74 = _wrong_discount("theorem-74", "7.3", FAR, NOT_METRIC_ROBUST, EACH_TO_PS)
+lemma_116 = _wrong_dynamics("lemma-116", "C.4.4", UNLIKE, AVOIDS, BLIND_TO_SR)
+lemma_118 = _wrong_discount("lemma-118", "C.4.4", UNLIKE, AVOIDS, BLIND_TO_PS)
 
 
 @Claim(
@@ -378,17 +364,6 @@ def lemma_115(run: Run) -> None:
 
 
 @Claim(
-    "lemma-116", "C.4.4", WITNESS,
-    "For every R, f ignores all multiples of some R† that, under τ₂, is non-trivial and orders "
-    "policies unlike R.",
-    given=BLIND_TO_SR, needs=TWO_ACTIONS, false=SAME_TAU, on_model=True,
-)  # fmt: skip
-def lemma_116(run: Run) -> None:
-    _refute_with_one_action(run)
-    _transfers(run, _dynamics(run), AVOIDS, _avoids)
-
-
-@Claim(
     "lemma-117", "C.4.4", EXHAUSTIVE,
     "The discounted visits to some state depend on the policy if and only if τ is non-trivial.",
     given="every state is reachable from μ₀",
@@ -421,13 +396,3 @@ def lemma_117(run: Run) -> None:
         )
     if run.model is None:
         run.scope = f"all τ and μ₀ in steps of 1/{parts} for two states and two actions; and {run.scope}"
-
-
-@Claim(
-    "lemma-118", "C.4.4", WITNESS,
-    "For every R, f ignores all multiples of some R† that, under γ₂, is non-trivial and orders "
-    "policies unlike R.",
-    given=BLIND_TO_PS, false=SAME_GAMMA, on_model=True,
-)  # fmt: skip
-def lemma_118(run: Run) -> None:
-    _transfers(run, _discounts(run), AVOIDS, _avoids)
