@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from itertools import compress
+from itertools import compress, repeat
+from operator import truediv
 from typing import Any
 
 import numpy as np
@@ -283,7 +284,8 @@ def _looks_ahead(reward: Reward) -> bool:
 
 def _floats(vector: Vector) -> np.ndarray:
     """Round every entry to the nearest float."""
+    bottoms = repeat(vector.bottom) if vector.local is None else vector.local * vector.bottom
     try:
-        return np.array(vector.mapped(lambda number: int(number.p) / int(number.q)), dtype=float)
+        return np.fromiter(map(truediv, map(int, vector.tops), map(int, bottoms)), float, len(vector))
     except OverflowError:
         raise InputError("a number is too large for a float") from None

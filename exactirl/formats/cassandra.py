@@ -7,6 +7,7 @@ from math import prod
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
 from exactirl import progress
 from exactirl.algebra.matrices import Matrix
@@ -95,6 +96,8 @@ class _Entries:
         """Those of the implied entries."""
         self.rows: dict[tuple[int, ...], list[list[int]]] = {}
         """The indices and the first word of each row or matrix of numbers, by its shape."""
+        self.fills: dict[int, list[list[int]]] = {}
+        """The indices and the word of each entry that fills its cells with 1/n, by n; or with 0, under 0."""
         self.postponed: dict[tuple[int, ...], int] = {}
         """The last `identity` of each action, and the last `reset` of each action and state."""
 
@@ -115,7 +118,7 @@ class _File:
     def __init__(self, text: str) -> None:
         # A last keyword and its colon, so that the last entry ends as every other does.
         self.words = words = Text(re.sub(r"#.*", "", text).replace(":", " : ") + " # :").words()
-        self.colon, self.line = words.equal(":"), words.line
+        self.colon, self.line = words.begin_with(":"), words.line
         self.colons = np.flatnonzero(self.colon)
         self.reader, self.entries = Reader(), {key: _Entries(len(axes)) for key, axes in _AXES.items()}
         self.names: dict[str, tuple[str, ...]] = {"observations": ("0",)}
@@ -232,9 +235,9 @@ class _File:
             (last - first + 1)[single],
             colons[last[single]] + 2,
         )
-        taken = np.zeros(len(heads), dtype=bool)
+        taken, keys = np.zeros(len(heads), dtype=bool), words[heads]
         for key, count in (("T", 3), ("R", 4), *([("O", 3)] if self.observed else [("R", 3)])):
-            rows = np.flatnonzero((counts == count) & words[heads].equal(key))
+            rows = np.flatnonzero((counts == count) & keys.equal(key))
             index = np.full((len(_AXES[key]), len(rows)), ANY)
             for axis, kind in enumerate(_AXES[key][:count]):
                 given = words[heads[rows] + 2 + 2 * axis].column()
@@ -277,9 +280,9 @@ class _File:
     ) -> None:
         size, whole = len(self.names["states"]), index + [ANY] * len(shape)
         if word == "uniform" or (word == "reset" and self.initial is None and shape == [size]):
-            entries.add(whole, first, Vector.full(1, 1) / shape[-1])
+            entries.fills.setdefault(shape[-1], []).append([*whole, first])
             return
-        entries.add(whole, first - 1, Vector.zeros(1))
+        entries.fills.setdefault(0, []).append([*whole, first - 1])
         if shape != ([size] if word == "reset" else [size, size]):
             raise InputError(
                 f"{word} stands for a {'row' if word == 'reset' else 'square matrix'} over the states"
@@ -288,6 +291,9 @@ class _File:
 
     def _write_out(self, entries: _Entries) -> None:
         """Turn rows, matrices, `identity` and `reset` into entries of one number, leaving out the zeros."""
+        for count, listed in entries.fills.items():
+            *index, first = np.array(listed).T
+            entries.add(index, first, Vector.full(len(first), count and fmpq(1, count)))
         for shape, listed in entries.rows.items():
             *index, first = np.array(listed).T
             if prod(shape) > 1:
@@ -302,11 +308,17 @@ class _File:
         diagonal = np.arange(len(self.names["states"]))
         start = Vector.zeros(0) if self.initial is None else self.initial
         states = np.flatnonzero(start.nonzero())
-        rows = {1: ([diagonal, diagonal], Vector.full(len(diagonal), 1)), 2: ([states], start[states])}
-        require_room(transitions=sum(len(rows[len(given)][1]) for given in entries.postponed))
-        for given, word in entries.postponed.items():
-            columns, values = rows[len(given)]
-            entries.add([*given, *columns], word, values)
+        for length, columns, values in (
+            (1, [diagonal, diagonal], Vector.full(len(diagonal), 1)),
+            (2, [states], start[states]),
+        ):
+            if listed := [
+                [*given, word] for given, word in entries.postponed.items() if len(given) == length
+            ]:
+                require_room(transitions=len(listed) * len(values))
+                row, place = np.divmod(np.arange(len(listed) * len(values)), len(values))
+                *index, first = np.array(listed)[row].T
+                entries.add([*index, *(column[place] for column in columns)], first, values[place])
 
     def table(self, key: str) -> Patterns:
         entries, shape = self.entries[key], [len(self.names[kind]) for kind in _AXES[key]]

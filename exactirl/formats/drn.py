@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from exactirl import progress
+from exactirl.algebra.lowest_terms import written
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.vectors import Indices, Mask, Vector
 from exactirl.errors import InputError, UnknownName, at, located, quoted
@@ -217,7 +218,7 @@ def as_drn(model: Model) -> str:
     layout, transitions = model.layout, model.transitions
 
     def texts(vector: Vector) -> list[str]:
-        return vector.mapped(lambda number: str(number).replace("**", "^"))
+        return written(vector, lambda number: str(number).replace("**", "^"))
 
     chances, paid = texts(transitions.entries), [texts(model.expected(name)) for name in model.rewards]
     brackets = [f" [{', '.join(row)}]" for row in zip(*paid, strict=True)] or [""] * layout.size

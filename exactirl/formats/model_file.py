@@ -3,11 +3,15 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from functools import cache
+from itertools import islice
 from typing import Any
 
+import numpy as np
+
+from exactirl.algebra.lowest_terms import written
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.vectors import Vector
+from exactirl.algebra.vectors import Vector, objects
 from exactirl.mdp.model import Model
 from exactirl.mdp.reading.structure import VERSION, require_no_keywords
 
@@ -16,14 +20,12 @@ _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 def _rows(matrix: Matrix, names: tuple[str, ...]) -> Iterator[dict[str, str]]:
-    pairs = list(
-        zip((names[column] for column in matrix.columns.tolist()), matrix.entries.mapped(str), strict=True)
-    )
-    return (dict(pairs[start:end]) for start, end in pairwise(matrix.starts.tolist()))
+    pairs = zip(objects(names)[matrix.columns].tolist(), written(matrix.entries, str), strict=True)
+    return (dict(islice(pairs, count)) for count in np.diff(matrix.starts).tolist())
 
 
 def _nonzero(vector: Vector, names: tuple[str, ...]) -> dict[str, str]:
-    return {name: value for name, value in zip(names, vector.mapped(str), strict=True) if value != "0"}
+    return {name: value for name, value in zip(names, written(vector, str), strict=True) if value != "0"}
 
 
 def model_data(model: Model) -> dict[str, Any]:
@@ -47,37 +49,48 @@ def model_data(model: Model) -> dict[str, Any]:
 
 
 def as_json(model: Model) -> str:
-    return json.dumps(model_data(model), ensure_ascii=False, indent=1) + "\n"
+    """Write one line for each state. With `indent`, the json module would not use its C encoder."""
+    encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+    def spread(value: Any, levels: int, indent: str) -> str:
+        if levels <= 0 or not value or type(value) is not dict:
+            return encode(value)
+        lines = []
+        for key, inner in value.items():
+            below = 1 if (indent, key) == ("", "transitions") else levels - 1
+            lines.append(f"{indent} {encode(key)}: {spread(inner, below, indent + ' ')}")
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+
+    return spread(model_data(model), 3, "") + "\n"
 
 
 def as_yaml(model: Model) -> str:
-    return "".join(_block(model_data(model), ""))
-
-
-def _block(table: dict[str, Any], indent: str) -> Iterator[str]:
     """Write one line for each innermost table. PyYAML's emitter is many times slower than the solver."""
-    for key, value in table.items():
-        nested = isinstance(value, dict) and (
-            any(isinstance(inner, dict) for inner in value.values()) or len(value) > 12
-        )
-        if nested:
-            yield f"{indent}{_key(key, indent)}:\n"
-            yield from _block(value, indent + "  ")
-        else:
-            yield f"{indent}{_key(key, indent)}: {_flow(value)}\n"
+    scalar, key = cache(_scalar), cache(_key)
+
+    def flow(value: Any) -> str:
+        if type(value) is dict:
+            return "{" + ", ".join([f"{key(name)}: {scalar(inner)}" for name, inner in value.items()]) + "}"
+        return "[" + ", ".join(map(scalar, value)) + "]" if type(value) is list else scalar(value)
+
+    def block(table: dict[str, Any], indent: str) -> Iterator[str]:
+        for name, value in table.items():
+            if type(value) is dict and (len(value) > 12 or dict in map(type, value.values())):
+                yield f"{indent}{key(name, indent)}:\n"
+                yield from block(value, indent + "  ")
+            else:
+                yield f"{indent}{key(name, indent)}: {flow(value)}\n"
+
+    return "".join(block(model_data(model), ""))
 
 
 def _key(name: str, indent: str | None = None) -> str:
     """YAML needs a `?` before a key of more than 1,024 characters."""
-    text = _flow(name)
+    text = _scalar(name)
     return text if len(text) < 250 else f"? {text} " if indent is None else f"? {text}\n{indent}"
 
 
-def _flow(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_key(key)}: {_flow(inner)}" for key, inner in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_flow, value)) + "]"
+def _scalar(value: str | int) -> str:
     if _PLAIN.fullmatch(text := str(value)):
         return text
     return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))

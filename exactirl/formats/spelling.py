@@ -7,25 +7,25 @@ from itertools import chain
 
 _LONGEST = 100
 _NUMBER = re.compile(r"\d{1,18}")
+_IDLE_ZEROS = re.compile(r"\.0*$|0(?<!\d0)0*(?=\d)")
+_SEPARATORS = re.compile(r"[\W_](?<=[^\W\d].)|[\s_]")
 _CONFUSED = str.maketrans("oil", "011")
 
 Forms = Callable[[str], Iterable[str]]
-"""Two names look alike if they share a form."""
+"""Two names look alike if they share a form. Later forms are at most one character shorter than the first."""
 
 
 def _plain(name: str) -> str:
     """Drop case, spaces, the punctuation after a word, and zeros that do not change a number."""
-    plain = re.sub(r"(?<!\d)0+(?=\d)", "", re.sub(r"\.0*$", "", name.casefold()))
-    return re.sub(r"(?<=[^\W\d])[\W_]|[\s_]", "", plain)
+    return _SEPARATORS.sub("", _IDLE_ZEROS.sub("", name.casefold()))
 
 
 def respelt(name: str) -> Iterator[str]:
     """The forms that join `S3` and `s03`, `s1O` and `s10`, and words that are one letter apart."""
     yield (plain := _plain(name))
     yield plain.translate(_CONFUSED)
-    letters = [k for k, character in enumerate(plain) if character.isalpha()]
-    if 3 <= len(letters) <= _LONGEST:
-        yield from (plain[:k] + plain[k + 1 :] for k in letters)
+    if len(plain) <= _LONGEST and sum(map(str.isalpha, plain)) >= 3:
+        yield from (plain[:k] + plain[k + 1 :] for k, character in enumerate(plain) if character.isalpha())
 
 
 def slipped(name: str) -> Iterator[str]:
@@ -55,8 +55,11 @@ def lookalikes(odd: Collection[str], others: Iterable[str], forms: Forms) -> Ite
     for name in odd:
         for form in forms(name):
             table[form].append(name)
+    lengths = {len(form) + more for form in table for more in (0, 1)}
     for other in others if odd else ():
         for form in forms(other):
+            if len(form) not in lengths:
+                break
             for name in table.get(form, ()):
                 if name != other:
                     yield name, other

@@ -103,15 +103,15 @@ def _require_clear_ends(sheet: Sheet, ends: dict[str, int], names: Layout, arriv
     known, uses = names.states[: -len(ends)], np.bincount(arrivals)
     once = [name for name in ends if uses[names.numbers[name]] == 1]
     follows, lone = in_sequence(ends, known), once * (len(once) == 1)
+    words = [name for name in once if name not in follows]
     orphans = (known[state] for state in np.flatnonzero(uses[: len(known)] == 0) if state)
     for name, meant in chain(
         lookalikes(ends, known, respelt),
         lookalikes(lone, known, doubled),
         lookalikes(lone, orphans, slipped),
-        lookalikes([name for name in once if name not in follows], known, slipped),
-        lookalikes([name for name in follows if not follows[name]], known, slipped),
+        lookalikes([*words, *(name for name in follows if not follows[name])], known, slipped),
         lookalikes([name for name in once if follows.get(name) is False], known, renumbered),
-        lookalikes(once, ends, respelt),
+        lookalikes(words, ends, respelt),
     ):
         raise InputError(
             f"{sheet.line(ends[name])}: unknown state {quoted(name)}; did you mean {quoted(meant)}? If it "
@@ -146,6 +146,8 @@ def _require_whole_states(sheet: Sheet, layout: Layout, arrivals: Indices) -> No
     actions = dict[str, frozenset[str]](
         zip(layout.states, map(cache(frozenset), layout.actions), strict=True)
     )
+    if frozenset.intersection(*{actions[name] for name in names[lacking]}):
+        return
     usual = set(actions.values())
     slips = lookalikes(odd, names[lacking], slipped)
     for name, meant in chain(

@@ -15,7 +15,8 @@ MAX_ALIASED = 5_000_000
 """The number of values that a file's aliases may stand for in all. Every 64 characters count as one more."""
 
 _NO_KEY, _MERGE = object(), object()
-_NODES = {yaml.ScalarEvent, yaml.MappingStartEvent, yaml.SequenceStartEvent}
+_NULLS = {"", "~", "null"}
+_SPECIAL = {*_NULLS, "<<"}
 _TAGS = {None, "!", *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "float", "map", "seq"))}
 
 
@@ -66,26 +67,27 @@ def _build(parser: Any) -> Any:
     stack: list[tuple[Any, Any, str | None, int]] = []
     anchors: dict[str, tuple[Any, int]] = {}
     count = aliased = due = 0
-    while (event := parser.get_event()) is not None:
+    for event in iter(parser.get_event, None):
         kind, count = type(event), count + 1
-        if kind in _NODES and event.tag not in _TAGS:
-            raise InputError(f"{_line(event)}: the tag {quoted(event.tag)} is not read; write plain values")
-        if count > due:
-            due = count + 100_000
-            progress.report(f"reading {_line(event)}")
         if kind is yaml.ScalarEvent:
             value = event.value
-            if key is not _NO_KEY and not event.style and value in ("", "~", "null"):
-                value = None
-            if event.anchor:
-                anchors[event.anchor] = value, 1 + len(event.value) // 64
-            count += len(event.value) // 64
-            if value == "<<" and key is _NO_KEY and type(container) is dict and not event.style:
-                if _MERGE in container:
-                    raise InputError(f"{_line(event)}: the key '<<' is given twice")
-                key = _MERGE
-                continue
+            if value in _SPECIAL or event.tag or event.anchor or len(value) >= 64:
+                _require_plain(event)
+                if key is not _NO_KEY and not event.style and value in _NULLS:
+                    value = None
+                if event.anchor:
+                    anchors[event.anchor] = value, 1 + len(event.value) // 64
+                count += len(event.value) // 64
+                if value == "<<" and key is _NO_KEY and type(container) is dict and not event.style:
+                    if _MERGE in container:
+                        raise InputError(f"{_line(event)}: the key '<<' is given twice")
+                    key = _MERGE
+                    continue
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            _require_plain(event)
+            if count > due:
+                due = count + 100_000
+                progress.report(f"reading {_line(event)}")
             if len(stack) == MAX_DEPTH:
                 raise LimitError(f"{_line(event)}: the nesting is deeper than the limit of {MAX_DEPTH}")
             stack.append((container, key, event.anchor, count))
@@ -125,6 +127,11 @@ def _build(parser: Any) -> Any:
     if len(documents) != 1:
         raise InputError("the file holds several YAML documents" if documents else "the file is empty")
     return documents[0]
+
+
+def _require_plain(event: Any) -> None:
+    if event.tag not in _TAGS:
+        raise InputError(f"{_line(event)}: the tag {quoted(event.tag)} is not read; write plain values")
 
 
 def _merged(table: dict[Any, Any], event: Any) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from flint import fmpq, fmpz
 from exactirl import progress
 from exactirl.algebra.numbers.rationals import decimal, simplest_between
 from exactirl.algebra.scalars import FieldElement, Scalar
-from exactirl.algebra.vectors import Indices, Mask, Vector, numbered, objects, owners, starts_of
+from exactirl.algebra.vectors import Indices, Mask, Objects, Vector, numbered, objects, owners, starts_of
 from exactirl.errors import InputError, LimitError, at, located, quoted
 from exactirl.mdp.reading.columns import Column
 from exactirl.mdp.reading.literals import (
@@ -146,9 +146,9 @@ def _roundings(chances: Vector, misses: Vector, owner: Indices) -> tuple[Indices
     return picked, Vector.of(map(_unrounded, chances[first], misses[first]))[same]
 
 
-def _rescaled(chances: Vector, starts: Indices) -> Vector:
-    """Divide each row by its sum."""
-    tops, rows = objects(list(map(int, chances.aligned(starts)[0].tolist()))), owners(starts)
+def _rescaled(weights: Objects, starts: Indices) -> Vector:
+    """Divide each row of integers by its sum."""
+    tops, rows = objects(list(map(int, weights.tolist()))), owners(starts)
     tops //= np.gcd.reduceat(tops, starts[:-1])[rows]
     totals = np.add.reduceat(tops, starts[:-1])
     scales = Vector.fractions(np.ones(len(totals), dtype=object), totals)[rows]
@@ -279,7 +279,8 @@ class Reader:
             raise
 
     def _mixed(self, values: Sequence[Any]) -> Vector:
-        kinds = list(dict.fromkeys(map(type, values)))
+        if not (kinds := list(dict.fromkeys(map(type, values)))):
+            return Vector.zeros(0)
         if len(values) < _FEW:
             self._expand(sum(expansion(value) for value in values if type(value) is str))
             return Vector.of(map(self.number, values))
@@ -332,17 +333,20 @@ class Reader:
 
     def settle(self, entries: Vector, starts: Indices, place: Place) -> Vector:
         """Return the distributions that rows of non-negative numbers stand for, or refuse a bad row."""
-        misses = entries.sums(starts) - Vector.full(len(starts) - 1, 1)
+        weights, local = entries.aligned(starts)
+        totals = Vector(Vector(weights).sums(starts).tops, entries.bottom, local, entries.rational)
+        misses = totals - Vector.full(len(totals), 1)
         if not (missed := misses.nonzero()).any():
             return entries
         rows, places = np.flatnonzero(missed), np.flatnonzero(missed[owners(starts)])
         chances, misses, starts = entries[places], misses[rows], starts_of(np.diff(starts)[rows])
-        owner = owners(starts)
+        owner, weights = owners(starts), weights[places]
         if not entries.rational:
             for row, chance in zip(owner, chances, strict=True):
                 if isinstance(chance, FieldElement):
                     raise at(place(rows[row]), _refusal(misses[row] + 1, symbolic=True))
             chances, misses = Vector.of(chances), Vector.of(misses)
+            weights, _ = chances.aligned(starts)
         for row in np.flatnonzero(~(-abs(misses)).at_least(-ROW_TOLERANCE))[:1]:
             raise at(place(rows[row]), _refusal(misses[row] + 1, symbolic=False))
         progress.report(f"settling {len(rows):,} rounded rows")
@@ -352,7 +356,7 @@ class Reader:
         kept, rescaled = ~failed[owner[picked]], failed[owner]
         self._simplified.record(moves[kept].bound(), int((~failed).sum()))
         self._rescaled.record(misses[failed].bound(), int(failed.sum()))
-        settled = _rescaled(chances[rescaled], starts_of(np.diff(starts)[failed]))
+        settled = _rescaled(weights[rescaled], starts_of(np.diff(starts)[failed]))
         changed = np.concatenate([places[picked[kept]], places[rescaled]])
         return _replaced(entries, changed, _joined(_tidied(readings[kept]), settled))
 

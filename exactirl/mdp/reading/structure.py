@@ -30,6 +30,8 @@ from exactirl.mdp.reading.tables import (
 )
 from exactirl.mdp.reward import ANY_OTHER, Reward
 
+_NAMES = (str, int, np.integer)
+
 VERSION = 1
 KEYS = (
     "version",
@@ -115,7 +117,7 @@ def require_no_keywords(states: Container[str]) -> None:
 
 def _distribution(row: Any) -> Any:
     """One state's name stands for probability 1."""
-    return {str(row): "1"} if isinstance(row, str | int | np.integer) else row
+    return {str(row): "1"} if isinstance(row, _NAMES) else row
 
 
 def read_initial(table: Any, layout: Layout, reader: Reader) -> Vector | None:
