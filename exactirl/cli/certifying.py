@@ -6,12 +6,12 @@ from typing import Any
 import click
 
 from exactirl.cli.options import Command
-from exactirl.cli.terminal import say
+from exactirl.cli.terminal import announce
 from exactirl.derivations.result import Result
 
 
 def certifying(command: Command) -> Command:
-    """Add `--certificate FILE`. Put it below `answering`, so that a refusal comes before any output."""
+    """Add `--certificate FILE`. Put it below `answering`, so that a refusal leaves no file and no output."""
 
     @click.option("--certificate", metavar="FILE", help="Also write a certificate, for `exactirl verify`.")
     @wraps(command)
@@ -22,8 +22,8 @@ def certifying(command: Command) -> Command:
 
         result: Result = command(**rest)
         for sentence in certify(result, certificate).omitted:
-            say(f"note: the certificate leaves this out: {sentence}")
-        say(f"wrote {certificate}")
+            announce(f"note: the certificate leaves this out: {sentence}")
+        announce(f"wrote {certificate}")
         return result
 
     return with_certificate

@@ -10,11 +10,12 @@ from typing import Any
 
 import click
 
-from exactirl.cli.terminal import clear, say
+from exactirl.cli.terminal import announce, announcing_afterwards, clear, say
 from exactirl.derivations.document import showing
 from exactirl.derivations.result import Result
 from exactirl.errors import InputError, NoDiscount, UnknownName, located, quoted
 from exactirl.formats.additions import load_policies, load_rewards
+from exactirl.formats.files import all_or_none
 from exactirl.formats.sources import load, save
 from exactirl.mdp.model import Model
 
@@ -113,8 +114,8 @@ class Loader:
     def save(self, model: Model, path: str, what: str = "") -> None:
         """Write a model, and say so, with whatever its format could not hold."""
         for note in save(model, path, self.layout):
-            say(f"note: {note}")
-        say(f"wrote {what} to {path}" if what else f"wrote {path}")
+            announce(f"note: {note}")
+        announce(f"wrote {what} to {path}" if what else f"wrote {path}")
 
 
 def loading(command: Command) -> Command:
@@ -149,8 +150,18 @@ def loading(command: Command) -> Command:
     return with_loader
 
 
+def _shown(result: Result, as_json: bool, explain: str | None) -> str:
+    explanation = result.explain().render(explain) if explain else None
+    if as_json:
+        return json.dumps(result.to_json() | ({"explanation": explanation} if explanation else {}))
+    return explanation or result.summary().render()
+
+
 def answering(command: Command) -> Command:
-    """Add the options on output. The command returns a `Result`, which is shown here."""
+    """Add the options on output. The command returns a `Result`, which is shown here.
+
+    Its files take their places only once all of them, and the text to print, have been made.
+    """
 
     @click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with every number whole.")
     @click.option(
@@ -163,14 +174,10 @@ def answering(command: Command) -> Command:
     @click.option("--all", "everything", is_flag=True, help="Show every row of long tables.")
     @wraps(command)
     def with_output(as_json: bool, explain: str | None, everything: bool, **rest: Any) -> int:
-        result: Result = command(**rest)
-        with showing() if everything else nullcontext():
-            explanation = result.explain().render(explain) if explain else None
-            if as_json:
-                answer = result.to_json() | ({"explanation": explanation} if explanation else {})
-                text = json.dumps(answer)
-            else:
-                text = explanation or result.summary().render()
+        with announcing_afterwards(), all_or_none():
+            result: Result = command(**rest)
+            with showing() if everything else nullcontext():
+                text = _shown(result, as_json, explain)
         clear()
         click.echo(text)
         return result.exit_status

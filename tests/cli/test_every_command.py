@@ -10,6 +10,8 @@ import pytest
 import sympy
 
 from exactirl.cli.main import exactirl
+from exactirl.errors import LimitError
+from exactirl.mdp.solving.solution import Solution
 from tests.cli.odd_models import PAID, PARAMETRIC, RATIONAL, discounted_by, model
 
 MODELS = RATIONAL | PARAMETRIC
@@ -141,6 +143,33 @@ def test_an_output_that_is_the_input_or_cannot_be_written_is_refused(run, writer
     done = run(f"{writer} {output}")
     assert (done.status, done.out, done.err.count("\n")) == (2, "", 1)
     assert json.loads(Path("plain.json").read_text(encoding="utf-8")) == MODELS["plain"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "counterexample proposition-16 --save old.yaml --certificate new.json",
+        "counterexample order plain.json --save old.yaml --certificate none/new.json",
+        "counterexample transfer --save old.yaml --save new.txt",
+        "lattice plain.json mce --dot old.yaml --graphml none/new",
+        "lattice plain.json mce --dot new --graphml new",
+    ],
+)
+def test_a_command_that_cannot_write_one_file_writes_none(run, line):
+    Path("old.yaml").write_text("kept")
+    before = {*Path().iterdir(), Path("plain.json")}
+    done = run(line)
+    assert (done.status, done.out, done.err.count("\n")) == (2, "", 1)
+    assert set(Path().iterdir()) <= before and Path("old.yaml").read_text() == "kept"
+
+
+def test_an_answer_that_cannot_be_shown_leaves_no_file(run, monkeypatch):
+    def refuse(_):
+        raise LimitError("too long")
+
+    monkeypatch.setattr(Solution, "explain", refuse)
+    done = run("solve plain.json --reward A --certificate new.json --explain")
+    assert done.status and "wrote" not in done.err and not Path("new.json").exists()
 
 
 def test_two_outputs_cannot_be_one_file_but_a_later_command_may_replace_it(run):

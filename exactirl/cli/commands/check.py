@@ -1,7 +1,7 @@
 import click
 
 from exactirl.cli.options import Loader, answering, loading
-from exactirl.cli.terminal import say
+from exactirl.cli.terminal import announce
 from exactirl.derivations.result import Result
 from exactirl.errors import InputError
 from exactirl.reports.page import require_html
@@ -57,5 +57,5 @@ def command(
     )
     if report:
         check_report(findings).save(report)
-        say(f"wrote {report}")
+        announce(f"wrote {report}")
     return findings
