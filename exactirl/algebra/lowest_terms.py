@@ -1,13 +1,14 @@
 """Write a vector's entries in lowest terms, without a long gcd for each."""
 
+import math
 from collections.abc import Callable
 from functools import cache
 
-from flint import fmpz
+from flint import fmpq, fmpz
 
 from exactirl import progress
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.vectors import Vector
+from exactirl.algebra.vectors import Integer, Vector
 
 _LONG = 2048
 _BLOCK = 64
@@ -19,8 +20,10 @@ def written(vector: Vector, write: Callable[[Scalar], str]) -> list[str]:
     >>> written(Vector.of([6, 3**2000, 5 * 3**2001]) / 3**2001, str)[1:]
     ['1/3', '5']
     """
-    if not vector.rational or vector.local is not None or vector.bottom.bit_length() < _LONG:
+    if not vector.rational:
         return vector.mapped(write)
+    if vector.local is not None or vector.bottom.bit_length() < _LONG:
+        return _each_reduced(vector)
     bottom, strings = fmpz(vector.bottom), {0: "0"}
 
     @cache
@@ -39,3 +42,15 @@ def written(vector: Vector, write: Callable[[Scalar], str]) -> list[str]:
             shared = common.gcd(top)
             strings[top] = f"{top // shared}{ending(shared)}"
     return [strings[top] for top in vector.tops.tolist()]
+
+
+def _each_reduced(vector: Vector) -> list[str]:
+    @cache
+    def text(top: Integer, bottom: Integer) -> str:
+        if top.bit_length() > _LONG or bottom.bit_length() > _LONG:  # too long for Python's gcd and str
+            return str(fmpq(top, bottom))
+        shared = math.gcd(top, bottom)
+        return str(top // shared) if shared == bottom else f"{top // shared}/{bottom // shared}"
+
+    bottoms = [vector.bottom] * len(vector) if vector.local is None else vector.local * vector.bottom
+    return list(map(text, vector.tops, bottoms))

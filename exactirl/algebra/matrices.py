@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any, overload
 
 import numpy as np
+from flint import fmpz_mat
 
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.vectors import Indices, Integer, Objects, Vector, owners, reduce_segments, starts_of
@@ -180,6 +181,14 @@ class Matrix:
         (tops, local), bottom = self.aligned, self.entries.bottom
         scales = bottom if local is None else Vector(local * bottom)
         return Matrix(self.starts, self.columns, Vector(tops), self.width), scales
+
+    @cached_property
+    def dense(self) -> tuple[fmpz_mat, Integer]:
+        """This rational matrix as a dense one of integers, and their denominator."""
+        dense, entries = fmpz_mat(self.height, self.width), self.entries.flattened()
+        for row, column, top in zip(self.rows.tolist(), self.columns.tolist(), entries.tops, strict=True):
+            dense[row, column] = top
+        return dense, entries.bottom
 
     def _applied(self, vector: Vector) -> Vector:
         tops, local = self.aligned

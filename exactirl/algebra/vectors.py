@@ -282,8 +282,10 @@ class Vector:
 
     def flattened(self) -> "Vector":
         """Return the same vector over one denominator, however long."""
-        tops, local = self.aligned(np.array([0, len(self)]))
-        return self if local is None else Vector(tops, self.bottom * narrow(local[0]), None, self.rational)
+        if self.local is None:
+            return self
+        common = math.lcm(*set(self.local.tolist()))
+        return Vector(self.tops * (common // self.local), self.bottom * narrow(common), None, self.rational)
 
     def floored(self, bits: int) -> "Vector":
         """Round every entry of a rational vector down to a multiple of 2⁻ᵇⁱᵗˢ."""

@@ -6,6 +6,7 @@ from itertools import compress
 
 import numpy as np
 
+from exactirl.algebra.lowest_terms import written
 from exactirl.algebra.scalars import Number, Scalar
 from exactirl.algebra.vectors import Indices, Vector
 from exactirl.derivations.document import Document, Part, Table
@@ -46,7 +47,7 @@ class Policy(Displayed, ByChoice):
         taken = self.vector.nonzero()
         table: dict[str, dict[str, str]] = {}
         for (state, action), chance in zip(
-            compress(self.layout.labels(), taken), self.vector[taken].mapped(write), strict=True
+            compress(self.layout.labels(), taken), written(self.vector[taken], write), strict=True
         ):
             table.setdefault(state, {})[action] = chance
         return table

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from exactirl.algebra.lowest_terms import written
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import Number, Scalar, public
 from exactirl.algebra.vectors import Indices, Mask, Vector
@@ -124,18 +125,18 @@ class Reward(Displayed):
         layout, triples = self.layout, self.on_triple
         arrivals = [layout.states[state] for state in triples.columns.tolist()]
         paid = list(
-            zip(arrivals, (triples.entries + self.on_choice[triples.rows]).mapped(write), strict=True)
+            zip(arrivals, written(triples.entries + self.on_choice[triples.rows], write), strict=True)
         )
         rows = (dict(paid[start:end]) for start, end in pairwise(triples.starts.tolist()))
         table: dict[str, Any] = {}
         for (state, action), base, row in zip(
-            layout.labels(), self.on_choice.mapped(write), rows, strict=True
+            layout.labels(), written(self.on_choice, write), rows, strict=True
         ):
             if row:
                 table.setdefault(state, {})[action] = row if base == "0" else {ANY_OTHER: base, **row}
             elif base != "0":
                 table.setdefault(state, {})[action] = base
-        named = zip(layout.states, self.on_arrival.mapped(write), strict=True)
+        named = zip(layout.states, written(self.on_arrival, write), strict=True)
         arrival = {state: value for state, value in named if value != "0"}
         return table | ({"on_arrival": arrival} if arrival else {})
 

@@ -17,7 +17,7 @@ def dense_equations(model, names):
     rows, scales = squares.system._integer_rows
     targets = [(-(squares.adjoint @ model.expected(name)) * scales).reduced().flattened() for name in names]
     right = fmpz_mat([list(row) for row in zip(*(target.tops for target in targets), strict=True)])
-    return squares.system._dense, right, targets, rows.height
+    return squares.system._dense[0], right, targets, rows.height
 
 
 def against_dense(size, names=("goal", "terrain")):

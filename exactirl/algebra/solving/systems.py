@@ -1,7 +1,7 @@
 """Square nonsingular linear systems over any field: solved exactly, or to as many digits as needed."""
 
 from functools import cached_property, reduce
-from operator import matmul
+from operator import matmul, mul
 
 import numpy as np
 from flint import fmpz, fmpz_mat
@@ -15,6 +15,9 @@ from exactirl.algebra.solving.lifting import Lifting
 from exactirl.algebra.solving.reconstruction import short_fractions
 from exactirl.algebra.solving.substitution import Substitution, peeled
 from exactirl.algebra.vectors import Integer, Objects, Vector, narrow, objects, positions
+
+_TINY = 200
+"""Up to this many cells in a factor, forming A with short rows costs more than solving with long ones."""
 
 
 class System:
@@ -52,10 +55,22 @@ class System:
             from exactirl.algebra.solving.resolvent import solve_symbolic
 
             return Vector.of(solve_symbolic(self.matrix.dicts(), [list(target)])[0])
-        if self.size > SMALL and self._peeling and (solution := self._peeling.solve(target)) is not None:
-            return solution
-        scaled = _over_one_denominator(target * self._integer_rows[1])
-        return self._solve_integers(scaled.tops) / scaled.bottom
+        if self.size > SMALL:
+            if self._peeling and (solution := self._peeling.solve(target)) is not None:
+                return solution
+            scaled = (target * self._integer_rows[1]).reduced().flattened()
+            try:
+                with np.errstate(all="ignore"):
+                    return self._lifting.solve(scaled.tops) / scaled.bottom
+            except Stalled:
+                progress.report(f"solving {self.size:,} equations exactly, with no help from floats")
+        dense, scales = self._dense
+        scaled = target * scales
+        if scaled.local is not None:
+            scaled = scaled.reduced().flattened()
+        tops, bottom = dense.solve(fmpz_mat(self.size, 1, scaled.tops.tolist())).numer_denom()
+        bottom = narrow(bottom * scaled.bottom)
+        return Vector(objects(list(map(type(bottom), tops.entries()))), bottom)
 
     @cached_property
     def _integer_rows(self) -> tuple[Matrix, Vector | Integer]:
@@ -81,28 +96,16 @@ class System:
     def _lifting(self) -> Lifting:
         return Lifting(self._integer_rows[0], self._denominators)
 
-    def _solve_integers(self, target: Objects) -> Vector:
-        if self.size > SMALL:
-            try:
-                with np.errstate(all="ignore"):
-                    return self._lifting.solve(target)
-            except Stalled:
-                progress.report(f"solving {self.size:,} equations exactly, with no help from floats")
-        tops, bottom = self._dense.solve(fmpz_mat(self.size, 1, target.tolist())).numer_denom()
-        bottom = narrow(bottom)
-        return Vector(objects(list(map(type(bottom), tops.entries()))), bottom)
-
     @cached_property
-    def _dense(self) -> fmpz_mat:
-        matrix = self._integer_rows[0]
+    def _dense(self) -> tuple[fmpz_mat, Vector | Integer]:
+        """A with each row scaled to integers, and the scales."""
+        if self.size * self.factors[0].width <= _TINY:
+            matrices, bottoms = zip(*(factor.dense for factor in self.factors), strict=True)
+            return reduce(mul, matrices), reduce(mul, bottoms)
         if not fits(needed := 64 * self.size**2):
             raise too_large(f"a dense solve of {self.size:,} ill-conditioned equations", needed)
-        dense = fmpz_mat(self.size, self.size)
-        for row, column, top in zip(
-            matrix.rows.tolist(), matrix.columns.tolist(), matrix.entries.tops, strict=True
-        ):
-            dense[row, column] = top
-        return dense
+        matrix, scales = self._integer_rows
+        return matrix.dense[0], scales
 
     @cached_property
     def guess(self) -> FloatSolver:
@@ -139,10 +142,6 @@ class _Transposed(System):
         return system.solve(target) * scales
 
 
-def _over_one_denominator(vector: Vector) -> Vector:
-    return vector.reduced().flattened() if len(vector) > SMALL or vector.local is not None else vector
-
-
 class _Peeling:
     """A system that substitution solves, in this order, once the `core` of other unknowns is known."""
 
@@ -154,7 +153,7 @@ class _Peeling:
             self.system = System(matrix.take(core).relabelled(positions(core, matrix.width), len(core)))
 
     def solve(self, target: Vector) -> Vector | None:
-        scaled = _over_one_denominator(target * self.equations.scales)
+        scaled = (target * self.equations.scales).reduced().flattened()
         totals, values, bottom = scaled.tops.tolist(), [0] * len(target), 1
         if (factor := self.equations.denominator(self.steps, totals, len(target))) is None:
             return None
