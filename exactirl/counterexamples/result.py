@@ -18,13 +18,15 @@ from exactirl.derivations.document import Block, Bullets, Document, Heading, Par
 from exactirl.derivations.result import Result, exact
 from exactirl.derivations.terms import parameter, sym
 from exactirl.derivations.writers.base import plain
-from exactirl.errors import CheckFailed, InputError, UnknownName
+from exactirl.errors import CheckFailed, InputError, LimitError, UnknownName
 from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.symbolic.by_cases import short_point
 
 MOST_ZEROS = 100_000
 """Past this many triples, a table in JSON leaves out its zeros unless all rows are asked for."""
+
+MOST_ENTRIES = 20_000_000
 
 SMALL = 16
 """A summary shows an environment that has no more transitions than this."""
@@ -257,11 +259,23 @@ def possible(*matrices: Matrix) -> Matrix:
     return Matrix.at(rows, columns, Vector.full(len(rows), 1), matrices[0].shape)
 
 
+def _require_few_entries(reward: Reward) -> None:
+    """A payment for an action, or for an arrival, fills a whole row or column of the table."""
+    layout, rows = reward.layout, int(reward.on_choice.nonzero().sum())
+    columns = len(layout.states) if row_limit() is None else int(reward.on_arrival.nonzero().sum())
+    if (entries := rows * len(layout.states) + (layout.size - rows) * columns) > MOST_ENTRIES:
+        raise LimitError(
+            f"a reward's table in JSON would have {entries:,} entries, past the limit of {MOST_ENTRIES:,}; "
+            "--save writes the rewards in short"
+        )
+
+
 def full_table(reward: Reward) -> dict[str, dict[str, dict[str, str]]]:
     """Return state → action → next state → reward, with no shorthand."""
     layout, triples = reward.layout, reward.on_triple
     zeros = row_limit() is None or layout.size * len(layout.states) <= MOST_ZEROS
     paid = reward.at(triples.rows, triples.columns).mapped(exact)
+    _require_few_entries(reward)
     bases: dict[str, dict[str, str]] = {}
     table: dict[str, dict[str, dict[str, str]]] = {}
     for choice, ((state, action), base) in enumerate(

@@ -5,6 +5,7 @@ from math import cos, degrees
 import numpy as np
 from flint import fmpq
 
+from exactirl.algebra.numbers.deferred import Deferred
 from exactirl.mdp.model import Model, RewardLike
 from exactirl.reports.labels import cited, equation, name
 from exactirl.reports.picture import BLUE, GREEN, GREY, INK, RED, Picture
@@ -22,16 +23,19 @@ def _arc(radius: float, angle: float) -> np.ndarray:
 
 
 def _angle_lines(plane: Plane) -> list[str]:
+    degree, cosine = f"θ ≈ {degrees(plane.angle):.4g}°", f"cos θ ≈ {cos(plane.angle):.4g}".replace("-", "−")
+    if isinstance(plane.distance, Deferred):
+        return [degree, cosine]
     signed = plane.distance.signed_square
     if (whole := _WHOLE_DEGREES.get(abs(signed))) is None:
-        lines = [f"θ ≈ {degrees(plane.angle):.4g}°"]
+        lines = [degree]
     else:
         lines = [f"θ = {whole if signed > 0 else 180 - whole}°"]
     if (square := plane.distance.square()) is not None:
         return [*lines, equation("cos θ", 1 - 2 * square)]
     if (squared := equation("cos² θ", abs(signed))).startswith("cos² θ ="):
         return [*lines, squared]
-    return [*lines, f"cos θ ≈ {cos(plane.angle):.4g}".replace("-", "−")]
+    return [*lines, cosine]
 
 
 def angle(model: Model, first: RewardLike = None, second: RewardLike = None) -> Picture:
@@ -46,7 +50,7 @@ def angle(model: Model, first: RewardLike = None, second: RewardLike = None) -> 
     sheet.dot((0, 0), 3.5, INK)
     if plane.distance != 0:
         # A chord along the diameter would hide the arrows.
-        chord = tips - (0, 16 * (plane.angle > 3 or not (plane.own and plane.other)))
+        chord = tips - (0, 16 * (plane.angle > 3 or any(plane.trivial)))
         sheet.line(chord, color=GREEN, lw=2.5, ls=(0, (3, 1.5)))
     if plane.angle:
         sheet.line(arc := _arc(38, plane.angle), color=GREY)
@@ -58,7 +62,7 @@ def angle(model: Model, first: RewardLike = None, second: RewardLike = None) -> 
     if plane.distance != 0:
         middle = chord.mean(axis=0)
         sheet.annotate(middle, -middle if plane.angle < 0.7 else middle, "2d", 16, clear=-5, color=GREEN)
-    if plane.own and plane.other:
+    if not any(plane.trivial):
         lines = [",    ".join(_angle_lines(plane)), equation("d = sin(θ/2)", plane.distance, 34)]
     else:
         lines = ["A trivial reward has the canonical form 0.", equation("d", plane.distance)]

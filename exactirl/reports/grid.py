@@ -4,15 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from exactirl.algebra.scalars import Scalar
+from exactirl.algebra.numbers.deferred import Deferred
+from exactirl.algebra.scalars import Number, Scalar
 from exactirl.algebra.vectors import Indices, Vector
 from exactirl.errors import InputError, LimitError
 from exactirl.mdp.examples import MOVES
 from exactirl.mdp.model import Model, RewardLike
-from exactirl.mdp.solving.solution import Solution, solve
+from exactirl.mdp.solving.chain import Chain, Estimate
+from exactirl.mdp.solving.solution import OptimalActions, optimal_actions
 from exactirl.reports.labels import ROUNDED, cited, equation, name, number
 from exactirl.reports.picture import INK, Picture, new_figure
 from exactirl.reports.shading import colour_scale, require_numbers
+from exactirl.rewards.distances.occupancies import Occupancy
 
 MAX_SIDE, NUMBERED_SIDE = 100, 12
 _TERMINAL, _TIED = "#d9d9d9", "#b0108c"
@@ -105,7 +108,7 @@ class _Panel:
             )
 
 
-def _draw_rewards(axes: Any, solution: Solution, steps: dict[str, Step], cell: float) -> None:
+def _draw_rewards(axes: Any, solution: OptimalActions, steps: dict[str, Step], cell: float) -> None:
     model = solution.model
     layout, transitions, expected = model.layout, model.transitions, model.expected(solution.reward)
     paid = solution.reward.at(transitions.rows, transitions.columns)
@@ -140,14 +143,16 @@ def _draw_rewards(axes: Any, solution: Solution, steps: dict[str, Step], cell: f
     return panel.fill(shapes, list(expected))
 
 
-def _draw_optimum(axes: Any, solution: Solution, steps: dict[str, Step], cell: float) -> None:
+def _draw_optimum(
+    axes: Any, solution: OptimalActions, values: Vector, steps: dict[str, Step], cell: float
+) -> None:
     model = solution.model
     panel, arrows = _Panel(axes, model, cell, "V* and every optimal action"), []
-    panel.fill_cells(dict(zip(model.layout.live.tolist(), solution.values.vector, strict=True)), 0.36)
+    panel.fill_cells(dict(zip(model.layout.live.tolist(), values, strict=True)), 0.36)
     panel.name_cells()
     lift, reach = (np.array([0, -0.07]), 0.29) if panel.numbered else (np.zeros(2), 0.47)
     for state in model.layout.live.tolist():
-        best, hub = solution.optimal_actions[model.states[state]], panel.middle(state) + lift
+        best, hub = solution[model.states[state]], panel.middle(state) + lift
         colour = _TIED if len(best) > 1 else INK
         ways = [reach * np.array(steps[action][::-1]) for action in best if action in steps]
         # A lone arrow is centred, and tied ones fan out.
@@ -175,6 +180,18 @@ def _draw_optimum(axes: Any, solution: Solution, steps: dict[str, Step], cell: f
         )
 
 
+def _optimum(solution: OptimalActions, numbered: bool) -> tuple[Vector, Number]:
+    """Return V* and J*. Where only colours show V*, a few digits of it do, and J* waits too."""
+    model, process = solution.model, solution.model.process
+    chain, expected = Chain(process, process.best(solution.mask)), model.expected(solution.reward)
+    initial = model.initial[model.layout.live]
+    if numbered:
+        return (values := chain.values(expected)), initial @ values
+    visits = Occupancy(chain, initial)
+    best = Deferred(lambda: visits.earned(expected), lambda: visits.exact @ expected)
+    return Estimate(chain, expected).values, best
+
+
 def grid(model: Model, reward: RewardLike = None) -> Picture:
     """Draw a gridworld twice: with a reward, and with the optimal values and actions under it."""
     if model.grid is None:
@@ -188,23 +205,24 @@ def grid(model: Model, reward: RewardLike = None) -> Picture:
         )
     reward = next(iter(model.rewards), None) if reward is None else reward
     require_numbers("the picture of a grid", model, reward)
-    solution, steps = solve(model, reward), headings(model)
+    solution, steps = optimal_actions(model, reward), headings(model)
     numbered = max(height, width) <= NUMBERED_SIDE
+    values, best = _optimum(solution, numbered)
     cell = min(max(400 / max(height, width), 64), 110) if numbered else max(460 / max(height, width), 8)
     across, up, stacked = cell * width, cell * height, width >= 2 * height
     gap = 46 + 40 * (not numbered) if stacked else 28
     whole = (across, 2 * up + gap) if stacked else (2 * across + gap, up)
     figure, (w, h) = new_figure(*whole), (across / whole[0], up / whole[1])
     _draw_rewards(figure.add_axes((0, 1 - h, w, h)), solution, steps, cell)
-    _draw_optimum(figure.add_axes((1 - w, 0, w, h)), solution, steps, cell)
-    tied = (model.process.count(solution.optimal_actions.mask) > 1).any()
+    _draw_optimum(figure.add_axes((1 - w, 0, w, h)), solution, values, steps, cell)
+    tied = (model.process.count(solution.mask) > 1).any()
     inferred = [
         f"{name(a, 10)} {_ARROWS[down + 1][across + 1]}"
         for a, (down, across) in steps.items()
         if a.lower() not in MOVES
     ]
     notes = [
-        f"{equation('J*', solution.expected_return)}.",
+        f"{equation('J*', best)}.",
         f"The actions are {', '.join(inferred)}." * bool(inferred),
         "Actions in purple are exactly tied." if tied else "No optimal actions are tied.",
         ROUNDED if numbered else f"Past {NUMBERED_SIDE} cells a side, colours stand for the numbers.",

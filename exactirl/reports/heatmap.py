@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from exactirl.algebra.numbers.deferred import settled
 from exactirl.errors import InputError, LimitError
 from exactirl.mdp.model import Model, RewardLike
 from exactirl.reports.labels import ROUNDED, name, number
@@ -28,7 +29,7 @@ def heatmap(model: Model, *rewards: RewardLike, metric: MetricLike = "starc") ->
         )
     require_numbers("a heat map", model, *chosen.values())
     matrix = distance_matrix(replace(model, rewards=chosen), metric)
-    values = [[matrix[x, y].value for y in chosen] for x in chosen]
+    values = [[settled(matrix[x, y].number) for y in chosen] for x in chosen]
     shades = np.array([[np.nan if value is None else float(value) for value in row] for row in values])
     numbered, kind = count <= NUMBERED_REWARDS, Metric.of(metric)
     side = max(300, count * (76 if numbered else 20))

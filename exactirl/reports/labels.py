@@ -7,6 +7,7 @@ from typing import Any
 
 from flint import fmpq
 
+from exactirl.algebra.numbers.deferred import Deferred, settled
 from exactirl.algebra.scalars import Number
 from exactirl.derivations.characters import printable
 from exactirl.derivations.numerals import as_rational, exact, rounded
@@ -49,7 +50,10 @@ def number(value: Number, room: int = 11, digits: int = 4) -> str:
     >>> number(fmpq(-2, 3)), number(fmpq(1234567, 10**6)), number(fmpq(2**60, 3**40))
     ('−2/3', '1.234567', '≈ 0.09483')
     """
-    if (fraction := as_rational(value)) is None:
+    forms: list[str]
+    if isinstance(value := settled(value), Deferred):
+        forms = []
+    elif (fraction := as_rational(value)) is None:
         if rounded(value, digits) is None:
             return name(str(num(value)), 40)
         forms = [str(num(value))] if len(exact(value)) < 4 * room else []

@@ -1,28 +1,28 @@
 """The plane that the canonical forms of two rewards span."""
 
 from dataclasses import dataclass
-from math import atan2, sqrt
+from math import atan2
+from typing import Any
 
 import numpy as np
-from flint import fmpq
+from flint import ctx
 
-from exactirl.algebra.numbers.chords import Chord
+from exactirl.algebra.numbers.deferred import settled
+from exactirl.algebra.numbers.reals import ball_of
 from exactirl.algebra.vectors import Floats
 from exactirl.errors import InputError
 from exactirl.mdp.model import Model, RewardLike
 from exactirl.reports.shading import require_numbers
-from exactirl.rewards.distances.canonical import least_squares
+from exactirl.rewards.distances.starc import starc
 from exactirl.rewards.pair import Pair
 
 
 @dataclass(frozen=True)
 class Plane:
-    """A pair of rewards, with ⟨c₁, c₁⟩, ⟨c₁, c₂⟩ and ⟨c₂, c₂⟩ for their standard canonical forms."""
+    """A pair of rewards with their standard distance, which in a large model may be known by its digits."""
 
     pair: Pair
-    own: fmpq
-    both: fmpq
-    other: fmpq
+    distance: Any
 
     @staticmethod
     def of(what: str, model: Model, first: RewardLike, second: RewardLike) -> "Plane":
@@ -37,23 +37,24 @@ class Plane:
             raise InputError(f"{what} needs two rewards")
         require_numbers(what, model, first, second)
         pair = Pair.of(model, first, second)
-        (own, both), (_, other) = least_squares(model).gram([each.reduced() for each in pair.expected])
-        return Plane(pair, own, both, other)
+        return Plane(pair, settled(starc(pair).number))
 
     @property
-    def distance(self) -> Chord:
-        return Chord.between(self.own, self.both, self.other)
+    def trivial(self) -> tuple[bool, bool]:
+        """Whether each canonical form is 0."""
+        return self.pair.alignment.trivial
 
     @property
     def angle(self) -> float:
         """The angle from c₁ to c₂, or 0 if either is 0."""
-        if not (self.own and self.other):
+        if any(self.trivial):
             return 0
-        square = self.both**2 / (self.own * self.other)
-        return atan2(sqrt(float(1 - square)), sqrt(float(square)) * (1 if self.both > 0 else -1))
+        with ctx.workprec(128):  # in floats, nearly opposite rewards would be opposite
+            sine = ball_of(self.distance)
+            return 2 * atan2(float(sine), float((1 - sine * sine).nonnegative_part().sqrt()))
 
     @property
     def units(self) -> Floats:
         """The normalised forms, with the first along the x-axis. A trivial reward has 0."""
         turns = np.array([0, self.angle])
-        return np.column_stack([np.cos(turns), np.sin(turns)]) * [[bool(self.own)], [bool(self.other)]]
+        return np.column_stack([np.cos(turns), np.sin(turns)]) * ~np.array(self.trivial)[:, None]

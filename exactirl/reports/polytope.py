@@ -16,11 +16,13 @@ from exactirl.algebra.vectors import Floats
 from exactirl.derivations.numerals import as_rational
 from exactirl.errors import InputError, LimitError
 from exactirl.mdp.model import Model, RewardLike
+from exactirl.mdp.solving.chain import Chain
+from exactirl.mdp.solving.optimality import optimal_choices
 from exactirl.reports.labels import ROUNDED, cited, equation, name, number
 from exactirl.reports.picture import BLUE, GREEN, INK, RED, Picture
 from exactirl.reports.plane import Plane
 from exactirl.reports.sheet import Sheet
-from exactirl.rewards.distances.norms import Range
+from exactirl.rewards.distances.canonical import least_squares
 from exactirl.rewards.pair import Pair
 from exactirl.rewards.regret.worst_case import regret
 
@@ -40,20 +42,27 @@ def corners(pair: Pair) -> tuple[list[Returns], bool]:
     The best policy in the direction of a chord's normal is a new corner, unless the chord is an edge.
     """
     part, (first, second) = pair.model.reachable, (each.reduced() for each in pair.expected)
-    solver = Range(part)
 
-    def furthest(x: fmpq, y: fmpq) -> list[Returns]:
-        masks = solver.extremes(first * x + second * y)
-        occupancies = (solver.occupancy(part.process.best(mask)) for mask in masks)
-        return [(each @ first, each @ second) for each in occupancies]
+    def furthest(x: fmpq, y: fmpq) -> Returns:
+        best = part.process.best(optimal_choices(part.process, first * x + second * y))
+        occupancy = Chain(part.process, best).occupancy(part.initial)
+        return occupancy @ first, occupancy @ second
 
-    ends = furthest(fmpq(1), fmpq(0))
-    right, left = ends if ends[0][0] != ends[1][0] else furthest(fmpq(0), fmpq(1))
+    def beyond(a: Returns, b: Returns) -> Returns:
+        """A short direction near the normal mostly finds a corner too, and for far less."""
+        normal = b[1] - a[1], a[0] - b[0]
+        size = max(map(abs, normal)) or 1
+        new = furthest(*(fmpq((x / size * 2**30).floor()) for x in normal))
+        return new if _cross(a, new, b) > 0 else furthest(*normal)
+
+    right, left = (furthest(fmpq(x), fmpq(0)) for x in (1, -1))
+    if right[0] == left[0]:
+        right, left = (furthest(fmpq(0), fmpq(y)) for y in (1, -1))
     after, chords = {right: left, left: right}, [(fmpq(0), right, left), (fmpq(0), left, right)]
     while chords and len(after) < MAX_CORNERS:
         progress.report(f"outlining the polytope: {len(after)} corners")
         _, a, b = heappop(chords)
-        new = furthest(b[1] - a[1], a[0] - b[0])[0]
+        new = beyond(a, b)
         if (gain := _cross(a, new, b)) > 0:
             after[a], after[new] = new, b
             heappush(chords, (-gain, a, new))
@@ -73,7 +82,7 @@ def _positions(plane: Plane, points: Sequence[Returns]) -> tuple[Floats, Floats]
 
     The two scales are equal, unless that would make the polygon a sliver.
     """
-    own, both, other = plane.own, plane.both, plane.other
+    (own, both), (_, other) = least_squares(plane.pair.model).gram([r.reduced() for r in plane.pair.expected])
     moves = [(x - points[0][0], y - points[0][1]) for x, y in points]
     if own:
         rest = other - both**2 / own
@@ -106,7 +115,7 @@ def polytope(model: Model, first: RewardLike = None, second: RewardLike = None) 
     if part.size > MAX_STATES:
         raise LimitError(f"the polytope is drawn for up to {MAX_STATES} reachable states, not {part.size:,}")
     plane = Plane.of("the picture of the polytope", model, first, second)
-    if not (plane.own or plane.other):
+    if all(plane.trivial):
         raise InputError(
             "both rewards are trivial, so all policies are one point and there is nothing to draw"
         )
@@ -151,8 +160,8 @@ def polytope(model: Model, first: RewardLike = None, second: RewardLike = None) 
             sheet.line([hub, hub + 52 * unit], arrow=True, color=colour, lw=3.5 if colour == BLUE else 2)
             sheet.annotate(hub + 52 * unit, unit, text, 14, clear=-4, color=colour)
     lines = [
-        (f"J₁: {names[0]}" + " (trivial)" * (not plane.own), BLUE),
-        (f"J₂: {names[1]}" + " (trivial)" * (not plane.other), RED),
+        (f"J₁: {names[0]}" + " (trivial)" * plane.trivial[0], BLUE),
+        (f"J₂: {names[1]}" + " (trivial)" * plane.trivial[1], RED),
         *(
             (f"{policy} at ({number(returns[0])}, {number(returns[1])})", GREEN)
             for policy, returns in zip(("π₁", "π₂"), moved, strict=True)

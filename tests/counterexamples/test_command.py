@@ -28,6 +28,13 @@ def test_transfer_gives_every_triple_and_saves_both_environments(cli, tmp_path):
     assert [exactirl.distance(model, "first", "second") for model in (source, target)] == [0, 1]
 
 
+def test_a_table_too_large_for_json_is_refused_and_nothing_is_saved(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("exactirl.counterexamples.result.MOST_ENTRIES", 44 * 16 - 1)
+    line = "counterexample transfer example:frozenlake --target-discount 0.91 --reward goal --json --all"
+    done = cli(*line.split(), "--save", path := tmp_path / "saved.yaml")
+    assert done.status == 2 and "704 entries" in done.err and not path.exists()
+
+
 def test_having_none_is_an_answer(cli, tmp_path):
     path = tmp_path / "none.yaml"
     done = cli("counterexample", "transfer", "example:detour", "example:detour", "--json", "--save", path)

@@ -85,6 +85,19 @@ def test_the_drawn_chord_is_twice_the_distance():
         assert np.hypot(*(one - two)) / 2 == pytest.approx(float(exactirl.distance(model, first, second)))
 
 
+def test_digits_alone_give_the_labels_of_a_large_model():
+    model = exactirl.example("gridworld", size=13)
+    far = exactirl.distance(model, "goal", "terrain").value.decimal(4)
+    assert any(
+        text.endswith(f"d = sin(θ/2) ≈ {far}") for text in labels(draw("angle", model, "goal", "terrain"))
+    )
+    assert f"≈ {far}" in labels(draw("heatmap", model, "goal", "terrain"))
+    solution, picture = exactirl.solve(model, "terrain"), draw("grid", model, "terrain")
+    assert picture.note.startswith(f"J* ≈ {solution.expected_return.decimal(4)}.".replace("-", "−"))
+    exact = [float(solution.values[state]) for state in model.states if model.actions(state)]
+    np.testing.assert_allclose(picture.figure.axes[1].collections[0].get_array(), exact, atol=1e-9)
+
+
 def test_a_picture_is_always_the_same_bytes():
     one, two = (draw("angle", exactirl.example("detour")) for _ in range(2))
     assert [one.render("svg"), one.render("pdf")] == [two.render("svg"), two.render("pdf")]
