@@ -30,6 +30,9 @@ class Claim:
     paper leaves out) or `repair` (a corrected statement) obliges the check to refute the printed
     statement. `on_model` says that the check uses the user's model, and `own` marks a result of this
     project, which is not in the paper.
+
+    Put it in any module of `topics`, where it is found. In the check, `run.expect` counts a case and
+    `run.vary` switches to the false variant; `Run` documents the rest.
     """
 
     id: str

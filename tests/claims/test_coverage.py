@@ -58,11 +58,9 @@ def table():
 
 
 def row(claim):
-    notes = {"Given": claim.given, "Needs": claim.needs, "Repair": claim.repair, "Reading": claim.reading}
-    words = escaped(claim.statement) + "".join(
-        f" *{label}:* {escaped(text.removesuffix('.'))}." for label, text in notes.items() if text
-    )
-    cells = f"`{claim.id}`", claim.section, words, verdict(claim), claim.evidence, "yes" * claim.on_model
+    words = escaped(claim.statement) + f" *Given:* {escaped(claim.given)}." * bool(claim.given)
+    starred = verdict(claim) + "\\*" * bool(claim.reading)
+    cells = f"`{claim.id}`", claim.section, words, starred, claim.evidence, "yes" * claim.on_model
     return f"| {' | '.join(cells)} |"
 
 

@@ -11,7 +11,7 @@ from proofs_checks.claims.tools.supply import MAX_CHOICES, Case, cases, limit, n
 from proofs_checks.claims.tools.tabular import MDP
 from proofs_checks.claims.tools.vertices import Vertices
 
-MAX_MODEST = 2_000
+MAX_MODEST = 5_000
 
 
 def modest_cases(run: Run, count: int = 4, least_actions: int = 1) -> list[Case]:
