@@ -59,6 +59,12 @@ def _anywhere(size):
     return lambda random, states: random.integers(0, size, len(states))
 
 
+def _shuffled(size, targets):
+    """The same graph, with all states but the last numbered at random."""
+    names = np.append(np.random.default_rng(size).permutation(size - 1), size - 1)
+    return lambda random, states: names[targets(random, names.argsort()[states])]
+
+
 def _side(size):
     return round(size**0.5)
 
@@ -70,6 +76,8 @@ FAMILIES = {
     "banded": lambda n: _drawn(n, _near(n)),
     "deterministic": lambda n: _drawn(n, _anywhere(n), fan=1),
     "acyclic": lambda n: _drawn(n, _near(n, 1, 20), ending=True),
+    "acyclic, shuffled": lambda n: _drawn(n, _shuffled(n, _near(n, 1, 20)), ending=True),
+    "acyclic, deterministic": lambda n: _drawn(n, _near(n, 1, 20), fan=1, ending=True),
     "dense": lambda n: _drawn(n, _anywhere(n), actions=2, fan=n),
     "many actions": lambda n: _drawn(n, _near(n), actions=50),
     "many ties": lambda n: _example("gridworld", "goal", size=_side(n), slip=0),

@@ -31,12 +31,14 @@ def peeled(matrix: Matrix, owner: Indices, bounds: Indices) -> list[int]:
         return list(range(matrix.width - 1, -1, -1))
     users = np.bincount(columns[columns != owner], minlength=matrix.width)
     order = (users == 0).nonzero()[0].tolist()
-    waiting, places = (users.tolist(), bounds.tolist()) if order else ([], [])
+    if not order:
+        return order
+    waiting, places, needs = users.tolist(), bounds.tolist(), columns.data
     for unknown in order:
-        for used in columns[places[unknown] : places[unknown + 1]].tolist():
-            if waiting[used] == 1:
+        for used in needs[places[unknown] : places[unknown + 1]]:
+            waiting[used] = left = waiting[used] - 1
+            if not left:
                 order.append(used)
-            waiting[used] -= 1
     return order[::-1]
 
 

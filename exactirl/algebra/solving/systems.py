@@ -14,7 +14,7 @@ from exactirl.algebra.solving.guesses import FloatSolver, Stalled, float_solver
 from exactirl.algebra.solving.lifting import Lifting
 from exactirl.algebra.solving.reconstruction import short_fractions
 from exactirl.algebra.solving.substitution import Substitution, peeled
-from exactirl.algebra.vectors import Integer, Objects, Vector, narrow, objects, positions
+from exactirl.algebra.vectors import Integer, Vector, narrow, objects, positions
 
 _TINY = 200
 """Up to this many cells in a factor, forming A with short rows costs more than solving with long ones."""

@@ -59,9 +59,7 @@ class Induction:
         if (bottom := self._equations.denominator(steps, totals, len(values))) is None:
             return None
         self._equations.sweep(steps, totals, values, bottom)
-        optimal = [
-            choice for state, choices in steps for choice in choices if totals[choice] == values[state]
-        ]
+        optimal = [c for state, choices in steps for c in choices if totals[c] == values[state]]
         return Optimum(
             Vector(objects(values)[self._layout.live], bottom * target.bottom), self._mask(optimal)
         )
