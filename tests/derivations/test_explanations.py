@@ -93,9 +93,9 @@ def test_a_wrong_answer_cannot_be_explained():
         replace(different, policies=different.policies[::-1]),
         replace(different, disagreement=None),
         replace(alike, disagreement=different.disagreement),
-        replace(distance, value=Chord(distance.value.signed_square / 2)),
+        replace(distance, number=Chord(distance.value.signed_square / 2)),
         replace(
-            exactirl.distance(walk, "designed", "bold"), value=exactirl.distance(walk, "bold", "timid").value
+            exactirl.distance(walk, "designed", "bold"), number=exactirl.distance(walk, "bold", "timid").value
         ),
     ]
     for forgery in forgeries:

@@ -48,3 +48,8 @@ class Chord(Real):
         if (square := self.square()) is not None:
             return f"sqrt({square})"
         return f"sqrt((1 {'-' if self.signed_square > 0 else '+'} sqrt({abs(self.signed_square)}))/2)"
+
+
+def chord_ball(first: arb, both: arb, second: arb) -> arb:
+    """Enclose the chord from enclosures of ⟨x, x⟩, ⟨x, y⟩ and ⟨y, y⟩, for vectors that are not 0."""
+    return ((1 - both / (first * second).sqrt()) / 2).sqrt()

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from flint import arb, ctx, fmpq
 
 from exactirl.algebra.numbers.rationals import DIGITS, Rational, decimal
-from exactirl.algebra.numbers.reals import Real, dyadic, refine
+from exactirl.algebra.numbers.reals import Real, ball_of, dyadic, ends, refine, within
 from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError, LimitError, Undecided
 
@@ -50,6 +50,22 @@ def entry_ball(near: Near, index: int) -> arb:
         return arb(value) + arb(0, arb(2) ** -bits)
 
 
+def sum_ball(terms: Vector) -> arb:
+    """Enclose a sum. Adding unrelated denominators exactly would cost far more than its digits."""
+    if terms.local is None:
+        return arb(terms.sum())
+    bits = places(terms, ctx.prec + 32)
+    return arb(terms.floored(bits).sum()) + within(fmpq(len(terms), 2**bits))
+
+
+def places(vector: Vector, bits: int) -> int:
+    """Return how many places after the point keep about this many bits of the largest entry."""
+    sizes = [top.bit_length() for top in vector.tops.tolist()]
+    if vector.local is not None:
+        sizes = [size - each.bit_length() for size, each in zip(sizes, vector.local, strict=True) if size]
+    return max(bits + vector.bottom.bit_length() - max(sizes, default=0), 0)
+
+
 class Enclosed(Real):
     """A real number with no exact text. It prints as certified digits followed by "…".
 
@@ -78,8 +94,8 @@ class Enclosed(Real):
         if abs(ball) < tiny:
             bound = dyadic(tiny)
             return Rational.of(0 if ball >= 0 else -bound), Rational.of(0 if ball <= 0 else bound)
-        middle, radius = dyadic(ball.mid()), dyadic(ball.rad())
-        return Rational.of(middle - radius), Rational.of(middle + radius)
+        low, high = ends(ball)
+        return Rational.of(low), Rational.of(high)
 
     def decimal(self, digits: int = DIGITS) -> str:
         low, high = self.enclosure(4 * digits + 32)
@@ -92,7 +108,7 @@ class Enclosed(Real):
             return super().compare(other)
         for bits in (64, 256, PATIENCE):
             with ctx.workprec(bits):
-                gap = self.ball() - (other.ball() if isinstance(other, Real) else arb(other))
+                gap = self.ball() - ball_of(other)
             if gap > 0 or gap < 0:
                 return 1 if gap > 0 else -1
         raise Undecided(f"the two numbers agree to about {PATIENCE:,} bits; they may be equal")

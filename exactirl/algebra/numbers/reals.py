@@ -37,8 +37,8 @@ class Real(ABC):
         if (value := self.rational()) is not None:
             return Rational.of(value), Rational.of(value)
         ball = refine(self.ball, lambda ball: ball.rel_accuracy_bits() >= bits, bits + 16)
-        middle, radius = dyadic(ball.mid()), dyadic(ball.rad())
-        return Rational.of(middle - radius), Rational.of(middle + radius)
+        low, high = ends(ball)
+        return Rational.of(low), Rational.of(high)
 
     def decimal(self, digits: int = DIGITS) -> str:
         """Return `digits` significant digits; the last is off by less than one unit."""
@@ -50,17 +50,16 @@ class Real(ABC):
         left, right = self.rational(), other.rational() if isinstance(other, Real) else other
         if left is not None and right is not None:
             return (left > right) - (left < right)
-
-        def gap() -> arb:
-            return self.ball() - (other.ball() if isinstance(other, Real) else arb(other))
-
-        return 1 if refine(gap, lambda ball: ball > 0 or ball < 0) > 0 else -1
+        gap = refine(lambda: self.ball() - ball_of(other), lambda ball: ball > 0 or ball < 0)
+        return 1 if gap > 0 else -1
 
     def _holds(self, relation: Callable[[int, int], bool], other: Any) -> Any:
         if isinstance(other, int | float | Fraction):
             other = fmpq(*other.as_integer_ratio())
         if not isinstance(other, Real | fmpq):
             return NotImplemented
+        if getattr(other, "DEFERRED", False) and other is not self:  # only it can tell a tie
+            return relation(0, other.compare(self))
         return relation(0 if other is self else self.compare(other), 0)
 
     def __eq__(self, other: object) -> bool:
@@ -113,3 +112,19 @@ def dyadic(point: arb) -> fmpq:
     """Return a ball of radius 0 as a fraction."""
     mantissa, exponent = point.man_exp()
     return fmpq(mantissa) * fmpq(fmpz(2)) ** int(exponent)
+
+
+def ends(ball: arb) -> tuple[fmpq, fmpq]:
+    """Return the exact ends of a finite ball."""
+    middle, radius = dyadic(ball.mid()), dyadic(ball.rad())
+    return middle - radius, middle + radius
+
+
+def ball_of(number: Real | fmpq | int) -> arb:
+    """Enclose a real or a rational, at FLINT's working precision."""
+    return number.ball() if isinstance(number, Real) else arb(number)
+
+
+def within(radius: arb | fmpq) -> arb:
+    """Return a ball that holds every number of at most this size."""
+    return arb(0, arb(radius).upper())

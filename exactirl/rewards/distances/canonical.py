@@ -5,13 +5,20 @@ w = 1/‖τ(s,a)‖². What remains is weighted least squares in Φ: the equatio
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+import numpy as np
 from flint import arb, ctx, fmpq
 
+from exactirl.algebra.matrices import SMALL
+from exactirl.algebra.numbers.enclosures import sum_ball
+from exactirl.algebra.numbers.reals import within
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.solving.systems import Approximation, System
+from exactirl.algebra.solving.guesses import Stalled
+from exactirl.algebra.solving.systems import System
 from exactirl.algebra.vectors import Vector
 from exactirl.mdp.model import Model, Reachable
 from exactirl.mdp.process import Process
@@ -25,10 +32,10 @@ class Canonical(NamedTuple):
 
 
 class LeastSquares:
-    """Shortest members of the classes r + MΦ, under the inner product Σ w·x·y."""
+    """Shortest members of the classes r + MΦ, under the inner product Σ w·x·y. No w is below `least`."""
 
-    def __init__(self, process: Process, weights: Vector) -> None:
-        self.process, self.weights = process, weights
+    def __init__(self, process: Process, weights: Vector, least: fmpq | int = 1) -> None:
+        self.process, self.weights, self.least = process, weights, fmpq(least)
         self.adjoint = (process.shaping * weights).T
         self.system = System(self.adjoint, process.shaping)
 
@@ -66,48 +73,83 @@ def least_squares(model: Model) -> LeastSquares:
     return _KNOWN[part]
 
 
+class Projection:
+    """A potential `values` that improves on demand and ends exact, and the `advantages` r + MΦ it gives.
+
+    These are within `error` of the canonical form in length. Each entry of both is within `radius`.
+    """
+
+    def __init__(self, squares: LeastSquares, expected: Vector) -> None:
+        self._squares, self._expected, self._steps = squares, expected, 0
+        process = squares.process
+        # ‖x‖∞ ≤ stretch·‖Mx‖, since ‖Mx‖∞ ≥ (1 − γ)‖x‖∞.
+        self._stretch = max(1 / squares.least, fmpq(1)) / (1 - process.discount)
+        self.values, self.advantages = Vector.zeros(process.size), expected
+        self._measure(expected.bound())
+        self.refine()
+
+    @property
+    def radius(self) -> fmpq:
+        return self.error * self._stretch
+
+    def _measure(self, scale: fmpq) -> None:
+        """Find the gradient g = MᵀWu to far below `scale`. The error Mx has ‖Mx‖² = gᵀx ≤ ‖g‖₁·‖x‖∞."""
+        squares, transposed = self._squares, self._squares.process.shaping.T
+        self.weighted = weighted = squares.weights * self.advantages
+        if weighted.local is None and transposed.entries.local is None:
+            self._gradient, lost = transposed @ weighted, fmpq(0)
+        else:  # unrelated denominators would multiply
+            unit = scale * squares.least / self._stretch
+            bits = max(128 + unit.denominator.bit_length() - unit.numerator.bit_length(), 0)
+            terms = transposed.entries * weighted.floored(bits)[transposed.columns]
+            self._gradient = terms.floored(bits).sums(transposed.starts)
+            lost = fmpq(3 * len(terms) * bool(scale), 2**bits)
+        self.error = (self._gradient.bound() * len(self.values) + lost) * self._stretch
+
+    def refine(self) -> None:
+        """Gain what one solve in floats gives; or become exact, if that costs no more than going on."""
+        squares, before = self._squares, self.error
+        if not before:
+            return
+        if squares.process.size > max(SMALL, 16 * self._steps):
+            with suppress(Stalled), np.errstate(all="ignore"):
+                wanted, exponent = self._gradient.floats()
+                if np.isfinite(guess := squares.system.guess(wanted)).all():
+                    self.values -= Vector.near(guess, exponent)
+                    self.advantages = self._expected + squares.process.shaping @ self.values
+                    self._measure(before / len(self.values))
+                    self._steps += 1
+        if 256 * self.error > before:
+            self.advantages, self.values = squares.canonical(self._expected)
+            self.weighted, self.error = squares.weights * self.advantages, fmpq(0)
+
+
 class GramBalls:
     """Encloses ⟨c₁, c₁⟩, ⟨c₁, c₂⟩ and ⟨c₂, c₂⟩ for two rational rewards, without their exact forms."""
 
     def __init__(self, squares: LeastSquares, first: Vector, second: Vector) -> None:
-        self._squares, self._rewards = squares, (first, second)
-        self._targets = [-(squares.adjoint @ reward) for reward in self._rewards]
-        self._potentials = [Approximation(squares.system, target) for target in self._targets]
-        pairs = (first, first), (first, second), (second, second)
-        self._terms = [x * squares.weights * y for x, y in pairs]
+        self._weights, self._rewards = squares.weights, (first, second)
+        self._forms = [Projection(squares, reward) for reward in self._rewards]
+
+    @cached_property
+    def _sizes(self) -> list[arb]:
+        with ctx.workprec(64):
+            return [sum_ball(reward * reward * self._weights) for reward in self._rewards]
 
     def plain(self) -> list[arb]:
         """Enclose ⟨r₁, r₁⟩, ⟨r₁, r₂⟩ and ⟨r₂, r₂⟩."""
-        return [_total(terms) for terms in self._terms]
+        first, second = self._rewards
+        return [self._sizes[0], sum_ball(first * second * self._weights), self._sizes[1]]
 
     def balls(self) -> tuple[arb, arb, arb]:
         """Return the three balls, refined to FLINT's working precision relative to the rewards' sizes."""
-        plain = self.plain()
-        errors = [self._error(which, plain[2 * which]) for which in (0, 1)]
+        for form, size in zip(self._forms, self._sizes, strict=True):
+            while form.error and not arb(form.error) ** 2 * 2**ctx.prec <= size:
+                form.refine()
 
-        def product(i: int, j: int) -> arb:
-            # ⟨r_i + MΦ_i, r_j + MΦ_j⟩, which exceeds ⟨c_i, c_j⟩ by the product of the two errors.
-            mine, theirs = self._potentials[i], self._potentials[j]
-            middle = plain[i + j] - _total(theirs.solution * self._targets[i])
-            return (
-                middle - _total(mine.solution * theirs.residual) + arb(0, arb(errors[i] * errors[j]).upper())
-            )
+        def product(one: Projection, two: Projection) -> arb:
+            # The errors are shapings, and so orthogonal to canonical forms: only their product is left.
+            return sum_ball(one.weighted * two.advantages) + within(one.error * two.error)
 
-        return product(0, 0), product(0, 1), product(1, 1)
-
-    def _error(self, which: int, square: arb) -> fmpq:
-        """Bound ‖r + MΦ − c‖ by ‖residual‖₁/(1 − γ). That holds since w ≥ 1 gives ‖Mx‖ ≥ (1 − γ)‖x‖∞."""
-        potential, process = self._potentials[which], self._squares.process
-        while True:
-            error = potential.residual.bound() * process.size / (1 - process.discount)
-            if not error or arb(error) ** 2 * 2**ctx.prec <= square:
-                return error
-            potential.refine()
-
-
-def _total(terms: Vector) -> arb:
-    """Enclose a sum. Adding unrelated denominators exactly would cost far more than its digits."""
-    if terms.local is None:
-        return arb(terms.sum())
-    bits = max(ctx.prec + 32 - terms.floats()[1], 0)
-    return arb(terms.floored(bits).sum()) + arb(0, arb(fmpq(len(terms), 2**bits)).upper())
+        one, two = self._forms
+        return product(one, one), product(one, two), product(two, two)

@@ -1,23 +1,29 @@
 """A reward's canonical form, as a reward that can be used and saved."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
-from exactirl.algebra.scalars import Number
+from exactirl.algebra.numbers.deferred import Deferred, shown
+from exactirl.algebra.scalars import Number, Scalar
 from exactirl.algebra.symbolic.cases import assume_some_nonzero
+from exactirl.algebra.vectors import positions
 from exactirl.derivations.derivation import Derivation
-from exactirl.derivations.document import Document, Paragraph, Table
+from exactirl.derivations.document import Block, Document, Paragraph, Part, Table
 from exactirl.derivations.result import Result, exact, exact_and_decimal
 from exactirl.errors import InputError, UnknownName, quoted
 from exactirl.mdp.layout import ByState
 from exactirl.mdp.model import Model, PolicyLike, RewardLike
 from exactirl.mdp.reward import Reward
+from exactirl.mdp.solving.chain import Chain, Estimate
 from exactirl.rewards.conditions import proviso, statements, stating
 from exactirl.rewards.distances.canonicalisations import Form
+from exactirl.rewards.distances.digits import length, mean_at, potential_at
 from exactirl.rewards.distances.family import Starc
 from exactirl.rewards.distances.metrics import CANONICALISATIONS, Metric
-from exactirl.rewards.distances.radicals import root
+from exactirl.rewards.distances.occupancies import waits
+from exactirl.rewards.distances.radicals import radicands, root
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,10 +50,16 @@ class CanonicalForm(Result):
         """The L2 norm of c(R)."""
         return root(self.form.square)
 
-    @property
+    @cached_property
     def trivial(self) -> bool:
         """Whether all policies tie under R."""
-        return self.form.mean.is_zero()
+        if not self._waits:
+            return self.form.mean.is_zero()
+        return Estimate(Chain.uniform(self.form.part.process), self.form.expected).witness() is None
+
+    @property
+    def _waits(self) -> bool:
+        return not self.ruler.model.parameters and waits(self.form.part.process, self.form.expected)
 
     def added(self, name: str | None = None) -> Model:
         """Return the model with c(R) as one more reward, ready to be saved."""
@@ -58,41 +70,74 @@ class CanonicalForm(Result):
             )
         return self.ruler.model.with_rewards({name: self.reward})
 
+    def _terms(self) -> Iterator[tuple[int, tuple[str, str, str | None], Scalar]]:
+        """Yield the profile: a reachable choice, its (s, a, s′) with None for any s′, and k there."""
+        model, (choices, arrivals, factors) = self.ruler.model, self.form.canonicalisation.profile
+        for k, choice in enumerate(choices.tolist()):
+            arrival = None if arrivals is None else model.states[arrivals[k]]
+            yield choice, (*model.layout.label(self.form.part.choices[choice]), arrival), factors[k]
+
     def to_json(self) -> dict[str, Any]:
-        layout, listed = self.reward.layout, self.reward.on_triple
-        table: dict[str, dict[str, Any]] = {}
-        for (state, action), paid, row in zip(
-            layout.labels(), self.reward.on_choice, listed.dicts(), strict=True
-        ):
-            if row or paid:
-                entry = {layout.states[to]: exact(value) for to, value in row.items()}
-                table.setdefault(state, {})[action] = entry or exact(paid)
+        model, table = self.ruler.model, dict[str, dict[str, Any]]()
+        # Each long mean is put in lowest terms once, and serves all its next states.
+        means = list(self.form.mean)
+        for choice, (state, action, arrival), factor in self._terms():
+            if not means[choice]:
+                continue
+            paid, row = exact(means[choice] * factor), table.setdefault(state, {})
+            if arrival is None:
+                row[action] = paid
+            else:
+                row.setdefault(action, {})[arrival] = paid
         return {
             "canonicalisation": self.ruler.kind,
             "reward": table,
             "potential": self.potential.to_json(),
             "length": exact_and_decimal(self.length),
             "trivial": self.trivial,
-            "conditions": statements(self.ruler.model, self.conditions),
-            "unreachable": list(self.ruler.model.reachable.left_out),
+            "conditions": statements(model, self.conditions),
+            "unreachable": list(model.reachable.left_out),
         }
 
     def summary(self) -> Document:
-        potential = self.potential
+        if self._waits:
+            paid, size, potential = self._digits()
+        else:
+            paid, size = list(self.reward.summary().blocks), self.length
+            potential = self.potential.items()
+        model = self.ruler.model
         return Document(
             f"The canonical form of {self.name}",
             [
                 Paragraph(f"c({self.name}) is {self.ruler.conventions['canonical form']}."),
                 Paragraph("The reward is trivial: all policies tie.") if self.trivial else None,
-                *self.reward.summary().blocks,
-                Paragraph(
-                    "Its L2 norm is ", self.length, f". In expectation it is {self.name} + γΦ(s′) − Φ(s):"
-                ),
-                Table(["state", "Φ"], potential.items(), total=len(potential)),
-                proviso(self.ruler.model, self.conditions),
-                self.ruler.model.reachable.note(),
+                *paid,
+                Paragraph("Its L2 norm is ", size, f". In expectation it is {self.name} + γΦ(s′) − Φ(s):"),
+                Table(["state", "Φ"], potential, total=len(model.states)),
+                proviso(model, self.conditions),
+                model.reachable.note(),
             ],
         )
+
+    def _digits(self) -> tuple[list[Block], Part, Iterable[tuple[str, Part]]]:
+        """Return the form, its length and the potential, with digits in place of long numbers."""
+        form, model = self.form, self.ruler.model
+        place = positions(model.layout.live[form.part.live], len(model.states)).tolist()
+        potential = (
+            (state, 0 if k < 0 else shown(potential_at(form, k)))
+            for state, k in zip(model.states, place, strict=True)
+        )
+        if self.trivial:
+            return [Paragraph("The reward is 0 everywhere.")], 0, potential
+        rows = (
+            [state, action, "(any)" if arrival is None else arrival, shown(mean_at(form, choice) * factor)]
+            for choice, (state, action, arrival), factor in self._terms()
+        )
+        caption = "The digits are certified; --json has the long exact numbers"
+        count = len(form.canonicalisation.profile[0])
+        table = Table(["state", "action", "next state", "reward"], rows, caption, count)
+        size = Deferred(lambda: length(form, "l2"), lambda: self.length, partial(radicands, ""))
+        return [table], shown(size), potential
 
     def explain(self) -> Derivation:
         from exactirl.rewards.distances.metric_explanations import explain_canonical
@@ -122,6 +167,6 @@ def canonical_form(
     # The equations have one solution wherever the model is an MDP, so the conditions come from what is
     # reachable, and from the verdict that the reward is not trivial.
     with stating(model) as conditions:
-        if not form.mean.rational:
+        if not (waits(form.part.process, form.expected) or form.mean.rational):
             assume_some_nonzero(list(form.mean))
     return CanonicalForm(ruler, paid, model.reward_name(reward), form, tuple(conditions))

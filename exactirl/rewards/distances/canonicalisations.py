@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 
 import numpy as np
-from flint import fmpq
+from flint import ctx, fmpq
 
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import Scalar
@@ -16,8 +16,8 @@ from exactirl.algebra.vectors import Indices, Vector
 from exactirl.errors import InputError, located, needs_numbers, quoted
 from exactirl.mdp.model import Model, PolicyLike, RewardLike
 from exactirl.mdp.reward import Reward
-from exactirl.mdp.solving.chain import Chain
-from exactirl.rewards.distances.canonical import LeastSquares, least_squares
+from exactirl.mdp.solving.chain import Chain, Estimate
+from exactirl.rewards.distances.canonical import LeastSquares, Projection, least_squares
 
 
 class Canonicalisation(ABC):
@@ -34,8 +34,17 @@ class Canonicalisation(ABC):
         """Return the Φ for which r + MΦ is the mean of c(R)."""
 
     @abstractmethod
+    def estimate(self, expected: Vector) -> Estimate | Projection:
+        """Return Φ as `values` and the mean as `advantages`, each within a `radius` that can be refined."""
+
+    @abstractmethod
     def reward(self, mean: Vector) -> Reward:
         """Return the canonical reward with this mean. It is 0 on the choices that no policy reaches."""
+
+    @property
+    @abstractmethod
+    def profile(self) -> tuple[Indices, Indices | None, Vector]:
+        """The choice, the next state and the value of each k that is not 0. None stands for all states."""
 
     @property
     @abstractmethod
@@ -77,6 +86,20 @@ class Form:
         """The square of its L2 norm."""
         return self.canonicalisation.inner(self, self)
 
+    @cached_property
+    def _estimate(self) -> Estimate | Projection:
+        return self.canonicalisation.estimate(self.expected)
+
+    @cached_property
+    def _size(self) -> fmpq:
+        return self.expected.bound()
+
+    def estimate(self) -> Estimate | Projection:
+        """Return the potential and the mean to FLINT's working precision, relative to the reward's size."""
+        while self._estimate.radius * 2**ctx.prec > self._size:
+            self._estimate.refine()
+        return self._estimate
+
 
 class Minimal(Canonicalisation):
     """The shortest equivalent reward in a weighted L2 norm. Its profile is proportional to τ/weight."""
@@ -92,7 +115,8 @@ class Minimal(Canonicalisation):
         if not self.weighted:
             return least_squares(self.model)
         chances, leaning = self._leaning
-        return LeastSquares(self.part.process, (chances.entries * leaning).sums(chances.starts).reciprocal())
+        weights = (chances.entries * leaning).sums(chances.starts).reciprocal()
+        return LeastSquares(self.part.process, weights, self.least_weight)
 
     @cached_property
     def _profile(self) -> Vector:
@@ -102,12 +126,19 @@ class Minimal(Canonicalisation):
     def potential(self, expected: Vector) -> Vector:
         return self.problem.potential(expected)
 
+    def estimate(self, expected: Vector) -> Projection:
+        return Projection(self.problem, expected)
+
     def reward(self, mean: Vector) -> Reward:
         chances, entries = self._leaning[0], self._profile * mean[self._leaning[0].rows]
         paid = Matrix.at(
             self.part.choices[chances.rows], chances.columns, entries, self.model.transitions.shape
         )
         return Reward.of(self.model.layout, on_triple=paid)
+
+    @property
+    def profile(self) -> tuple[Indices, Indices, Vector]:
+        return self._leaning[0].rows, self._leaning[0].columns, self._profile
 
     @cached_property
     def sums(self) -> Vector:
@@ -138,8 +169,15 @@ class Levelling(Canonicalisation):
     def potential(self, expected: Vector) -> Vector:
         return self.chain.values(expected)
 
+    def estimate(self, expected: Vector) -> Estimate:
+        return Estimate(self.chain, expected)
+
     def reward(self, mean: Vector) -> Reward:
         return Reward.of(self.model.layout, mean.placed(self.part.choices, self.model.layout.size))
+
+    @property
+    def profile(self) -> tuple[Indices, None, Vector]:
+        return np.arange(len(self.peaks)), None, self.peaks
 
     @cached_property
     def sums(self) -> Vector:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from exactirl.algebra.numbers.deferred import settled
 from exactirl.algebra.numbers.rationals import DIGITS
 from exactirl.algebra.scalars import Number
 from exactirl.derivations.derivation import Derivation
@@ -13,8 +14,10 @@ from exactirl.errors import InputError, needs_numbers, quoted
 from exactirl.mdp.model import Model, RewardLike
 from exactirl.mdp.solving.evaluation import may_be_symbolic
 from exactirl.rewards.conditions import proviso, statements, stating
+from exactirl.rewards.distances.digits import deferred
 from exactirl.rewards.distances.family import Starc
 from exactirl.rewards.distances.metrics import Metric, MetricLike
+from exactirl.rewards.distances.occupancies import waits
 from exactirl.rewards.distances.pearson import Dard, Epic, Pearson
 from exactirl.rewards.distances.starc import Distance, starc
 from exactirl.rewards.pair import Pair
@@ -41,7 +44,7 @@ class Measurement(Distance):
 
     @property
     def undefined(self) -> str | None:
-        if self.value is not None:
+        if self.number is not None:
             return None
         flat = dict.fromkeys(
             name for name, form in zip(self.pair.names, self.forms, strict=True) if not form.variance
@@ -52,12 +55,12 @@ class Measurement(Distance):
         )
 
     def _defined(self) -> Number:
-        if self.value is None:
+        if self.number is None:
             raise InputError(f"the {self.ruler.metric.title} is undefined: {self.undefined}")
-        return self.value
+        return self.number
 
     def decimal(self, digits: int = DIGITS) -> str:
-        if (text := rounded(self._defined(), digits)) is None:
+        if (text := rounded(settled(self._defined()), digits)) is None:
             raise needs_numbers("a decimal")
         return text
 
@@ -65,7 +68,7 @@ class Measurement(Distance):
         return float(self.decimal())
 
     def __lt__(self, other: Any) -> bool:
-        return bool(self._defined() < (other.value if isinstance(other, Distance) else other))
+        return bool(self._defined() < (other.number if isinstance(other, Distance) else other))
 
     def __str__(self) -> str:
         return "undefined" if self.value is None else exact(self.value)
@@ -86,9 +89,7 @@ class Measurement(Distance):
         return Document(
             "{} between {} and {}".format(self.ruler.metric.title, *self.pair.names),
             [
-                Paragraph(f"Undefined: {self.undefined}.")
-                if self.value is None
-                else Paragraph("d = ", self.value),
+                Paragraph(f"Undefined: {self.undefined}.") if self.undefined else self._stated(),
                 proviso(self.pair.model, self.conditions),
                 *setting(self.ruler),
             ],
@@ -113,6 +114,12 @@ def setting_json(ruler: Ruler) -> dict[str, Any]:
 
 def measured(ruler: Ruler, pair: Pair, first: Any, second: Any) -> Measurement:
     """Measure a pair, from the forms of its rewards."""
+    if (
+        isinstance(ruler, Starc)
+        and waits(pair.model.reachable.process)
+        and not may_be_symbolic(pair.model, *pair.expected)
+    ):
+        return Measurement(pair, deferred(ruler, first, second, pair.alignment), ruler, (first, second), ())
     with stating(None if isinstance(ruler, Epic) else pair.model) as conditions:
         value = ruler.between(first, second)
     return Measurement(pair, value, ruler, (first, second), tuple(conditions))

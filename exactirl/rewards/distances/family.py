@@ -12,6 +12,7 @@ from exactirl.mdp.reward import Reward
 from exactirl.rewards.distances.canonicalisations import Form, Levelling, canonicalisation
 from exactirl.rewards.distances.metrics import CANONICALISATIONS, MEASURES, NORMS, Metric
 from exactirl.rewards.distances.norms import Norm, Peak, Range, Sum
+from exactirl.rewards.distances.occupancies import waits
 from exactirl.rewards.distances.radicals import nested_root, root, turn
 
 
@@ -26,9 +27,10 @@ class Starc:
         self.size = cache(self._size)
 
     def form(self, reward: Reward) -> Form:
-        """Canonicalise a reward. The range needs no canonical form, so that is put off."""
+        """Canonicalise a reward. The range needs no canonical form, and digits need no exact one."""
         form = Form(self.canonicalisation, reward)
-        if not self.by_range:
+        # With parameters, the zero tests of the solve are no conditions of a distance.
+        if not (self.by_range or waits(form.part.process, form.expected)):
             _ = form.mean, self.canonicalisation.squares
         return form
 
@@ -36,6 +38,13 @@ class Starc:
     def by_range(self) -> bool:
         """Whether the range of J is both the norm and the measure."""
         return self.norm == self.measure == "range"
+
+    @property
+    def turning(self) -> str | None:
+        """What `turn` calls this metric, if it is a function of the angle."""
+        if self.measure == "angle" or self.norm == self.measure == "l2":
+            return "half" if self.halved else self.measure
+        return None
 
     @cached_property
     def conventions(self) -> dict[str, str]:
@@ -69,10 +78,8 @@ class Starc:
     def between(self, first: Form, second: Form) -> Number:
         """Return the distance between two rewards."""
         inner = self.canonicalisation.inner
-        if self.measure == "angle" or self.norm == self.measure == "l2":
-            return turn(
-                first.square, inner(first, second), second.square, "half" if self.halved else self.measure
-            )
+        if self.turning:
+            return turn(first.square, inner(first, second), second.square, self.turning)
         if self.norm == "l2":
             p, q = (
                 x * abs(x) / (form.square or 1)

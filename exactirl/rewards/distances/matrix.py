@@ -6,6 +6,7 @@ from itertools import combinations, combinations_with_replacement
 from typing import Any
 
 from exactirl import progress
+from exactirl.algebra.numbers.deferred import settled
 from exactirl.derivations.derivation import Derivation, few
 from exactirl.derivations.document import Document, Paragraph, Table
 from exactirl.derivations.numerals import rounded
@@ -49,7 +50,7 @@ class DistanceMatrix(Result):
 
     def summary(self) -> Document:
         def cell(entry: Measurement) -> Any:
-            return "undefined" if entry.value is None else rounded(entry.value, _DIGITS) or entry.value
+            return "undefined" if entry.undefined else rounded(settled(entry.number), _DIGITS) or entry.value
 
         rows = ([x, *(cell(self[x, y]) for y in self.names)] for x in self.names)
         reasons = [reason for name in self.names if (reason := self[name, name].undefined)]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from exactirl.algebra.numbers.deferred import resolved
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.vectors import Vector
 from exactirl.derivations.derivation import Derivation
@@ -344,9 +345,16 @@ def _explain_pearson(result: Measurement, ruler: Pearson) -> Derivation:
     C = {i: sym("C", sub=i) for i in forms}
 
     def spread(i: int, j: int, value: Scalar) -> tuple[Term, Chain]:
-        left = sym("Var", C[i], value=value) if i == j else sym("Cov", C[i], C[j], value=value)
-        moment = E(C[i] ** 2 if i == j else C[i] * C[j], value=ruler.moment(forms[i].reward, forms[j].reward))
-        one, two = (E(C[k], value=forms[k].mean) for k in (i, j))
+        left = (
+            sym("Var", C[i], value=resolved(value))
+            if i == j
+            else sym("Cov", C[i], C[j], value=resolved(value))
+        )
+        moment = E(
+            C[i] ** 2 if i == j else C[i] * C[j],
+            value=resolved(ruler.moment(forms[i].reward, forms[j].reward)),
+        )
+        one, two = (E(C[k], value=resolved(forms[k].mean)) for k in (i, j))
         return left, worked(left, moment - (one**2 if i == j else one * two))
 
     proof.section("Normalise")

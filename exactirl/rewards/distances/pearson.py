@@ -6,7 +6,7 @@ those of its state. The definitions have no terminal states; ours keep both inva
 """
 
 from abc import ABC, abstractmethod
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,13 +14,18 @@ from flint import fmpq
 
 from exactirl import progress
 from exactirl.algebra.matrices import Matrix
+from exactirl.algebra.numbers.chords import Chord, chord_ball
+from exactirl.algebra.numbers.deferred import Deferred, resolved
+from exactirl.algebra.numbers.enclosures import sum_ball
+from exactirl.algebra.numbers.reals import ball_of
 from exactirl.algebra.scalars import Number, Scalar
 from exactirl.algebra.vectors import Vector
 from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward
 from exactirl.rewards.distances.canonicalisations import totals
 from exactirl.rewards.distances.metrics import Metric
-from exactirl.rewards.distances.radicals import turn
+from exactirl.rewards.distances.occupancies import waits
+from exactirl.rewards.distances.radicals import radicands, turn
 
 
 class Centred(NamedTuple):
@@ -56,12 +61,18 @@ class Pearson(ABC):
         if not self.uniform:
             chances = self.model.transitions
             at = chances.rows, chances.columns
-            return (self.masses[chances.rows] * chances.entries * first.at(*at)) @ second.at(*at)
+            return self._total(self.masses[chances.rows] * chances.entries * first.at(*at) * second.at(*at))
         # The sum over s′ of (u + v + e)·R₂ has one closed form for each of the three parts of R₁.
         ones, listed = Vector.full(len(self.live), 1), first.on_triple
         sums = first.on_choice * totals(second, ones) + totals(second, first.on_arrival)
         sums += (listed.entries * second.at(listed.rows, listed.columns)).sums(listed.starts)
-        return self.masses @ sums / len(ones)
+        return self._total(self.masses * sums) / len(ones)
+
+    def _total(self, terms: Vector) -> Scalar:
+        """Add terms up. In a large model, a sum of unrelated denominators is long, and waits."""
+        if terms.local is None or self.model.parameters or not waits(self.model.process, terms):
+            return terms.sum()
+        return Deferred(lambda: sum_ball(terms), terms.sum)
 
     def form(self, reward: Reward) -> Centred:
         canonical = self.canonical(reward)
@@ -75,7 +86,16 @@ class Pearson(ABC):
         """Return the distance, or None if a variance is 0."""
         if not (first.variance and second.variance):
             return None
-        return turn(first.variance, self.covariance(first, second), second.variance, "half")
+        gram = first.variance, self.covariance(first, second), second.variance
+        if not any(isinstance(entry, Deferred) for entry in gram):
+            return turn(*gram, "half")
+        if first is second:
+            return Chord(fmpq(1))
+        return Deferred(
+            lambda: chord_ball(*map(ball_of, gram)),
+            lambda: Chord.between(*map(resolved, gram)),
+            partial(radicands, "half"),
+        )
 
 
 class Epic(Pearson):

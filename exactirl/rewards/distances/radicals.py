@@ -97,3 +97,10 @@ def turn(first: Scalar, both: Scalar, second: Scalar, measure: str) -> Number:
     # Dividing through by ⟨x, x⟩ > 0 cancels the denominator that the three share.
     cosine = sympify(public(both / first)) / sqrt(sympify(public(second / first)))
     return acos(cosine) if measure == "angle" else sqrt(2 - 2 * cosine) / (1 + (measure == "half"))
+
+
+def radicands(measure: str, distance: arb) -> list[arb]:
+    """Enclose the rationals under the roots of a distance: its square, and the squared cosine of a `turn`."""
+    square = distance * distance
+    cosine = {"half": 1 - 2 * square, "l2": 1 - square / 2, "angle": distance.cos()}.get(measure)
+    return [square] if cosine is None else [square, cosine * cosine]

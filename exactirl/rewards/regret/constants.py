@@ -8,10 +8,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import fmpq
+from flint import arb, fmpq
 
+from exactirl.algebra.numbers.deferred import Deferred
 from exactirl.algebra.numbers.rationals import Rational
+from exactirl.algebra.numbers.reals import within
 from exactirl.algebra.scalars import public
+from exactirl.algebra.vectors import Vector
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Document, Paragraph, Table
 from exactirl.derivations.result import Result, exact
@@ -22,6 +25,7 @@ from exactirl.rewards.conditions import symbolic
 from exactirl.rewards.distances.canonicalisations import Canonicalisation, Levelling
 from exactirl.rewards.distances.family import Starc
 from exactirl.rewards.distances.metrics import Metric, MetricLike
+from exactirl.rewards.distances.occupancies import Occupancy, waits
 
 ABOVE_PI = fmpq(22, 7)
 
@@ -108,9 +112,22 @@ def regret_constants(model: Model, metric: MetricLike = "starc") -> Constants:
 def _rarest(model: Model) -> fmpq:
     """Bound from below the uniform policy's occupancy of each reachable choice that has an alternative."""
     part, process = model.reachable, model.reachable.process
-    occupancy = Chain.uniform(process).occupancy(part.initial)
-    counted = occupancy[np.diff(process.starts)[process.owner] > 1].flattened()
-    return 1 / _above(1 / counted[int(counted.tops.argmin())]) if len(counted) else fmpq(1)
+    occupancy = Occupancy(Chain.uniform(process), part.initial)
+    if not (counted := np.diff(process.starts)[process.owner] > 1).any():
+        return fmpq(1)
+
+    def least(occupancies: Vector) -> fmpq:
+        flat = occupancies[counted].flattened()
+        return flat[int(flat.tops.argmin())]
+
+    def ball() -> arb:
+        visits, error = occupancy.visits()
+        return arb(least(occupancy.chain.mixing.T @ visits)) + within(error)
+
+    rarest = Deferred(ball, lambda: least(occupancy.exact))
+    if waits(process, part.initial) and rarest.long:
+        return 1 / _above(1 / fmpq(*rarest.enclosure()[0].as_integer_ratio()))
+    return 1 / _above(1 / rarest.exact)
 
 
 def _sandwich(how: Canonicalisation, norm: str, rarest: fmpq | None) -> Sandwich:
@@ -123,7 +140,9 @@ def _sandwich(how: Canonicalisation, norm: str, rarest: fmpq | None) -> Sandwich
         stretch = horizon * spread
     else:
         # The L2 norm is at most √(max squares)·range/rarest; the other two follow by Cauchy–Schwarz.
-        ratio = {"l1": (how.sums * how.sums / how.squares).sum(), "l2": 1, "linf": 1 / how.least_weight}[norm]
+        ratio = 1 / how.least_weight if norm == "linf" else fmpq(1)
+        if norm == "l1":
+            ratio = (how.sums * how.sums / how.squares).sum()
         stretch = _root_above(max(how.squares) * ratio)
     high = 2 * horizon * (_root_above(1 / how.least_weight) if norm == "l2" else 1)
     return Sandwich(1 / _above(stretch / rarest), _above(high))

@@ -2,117 +2,177 @@
 
 The points (J₁(π₁) − J₁(π₂), J₂(π₁) − J₂(π₂)) = (x, y) fill a polygon, and we want its greatest x at y ≤ 0.
 The best and the worst policy of r₁ − λr₂ give the vertex that maximises x − λy. Keep a vertex on each side
-of y = 0, and take λ from the chord between them; when no vertex lies beyond the chord, it is an edge.
+of y = 0, and take λ from the chord between them; when both maximise x − λy, the chord is an edge.
+
+In a large model the coordinates are `Deferred`, so that the same steps run on enclosures.
 """
 
-from contextlib import suppress
-from functools import lru_cache
-from itertools import chain, repeat
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
 
 from exactirl import progress
-from exactirl.algebra.matrices import SMALL
-from exactirl.algebra.solving.guesses import Stalled, float_solver
-from exactirl.algebra.vectors import Floats, Indices, Mask, Vector
+from exactirl.algebra.numbers.deferred import Deferred, resolved, short_fraction
+from exactirl.algebra.numbers.reals import dyadic
+from exactirl.algebra.scalars import Scalar
+from exactirl.algebra.vectors import Indices, Mask, Vector
 from exactirl.mdp.model import Reachable
-from exactirl.mdp.solving.greedy import Guesser
+from exactirl.mdp.solving.chain import Chain
+from exactirl.mdp.solving.optimality import optimal_choices
 from exactirl.rewards.distances.norms import Range
+from exactirl.rewards.distances.occupancies import Occupancy, waits
+from exactirl.rewards.pair import Pair
+from exactirl.rewards.regret.multipliers import bracket, contenders
 
-_HALVINGS = 24
+_ENCLOSED_ROUNDS = 48
+"""Only exact chords are sure to end the search, so they take over after this many."""
 
 
-class Worst(NamedTuple):
-    """The greatest loss, the range of J₁, and the λ that proves the loss greatest.
+class Mix(NamedTuple):
+    """Policy number `which` makes the choice `new`, in place of `old`, with this `chance`."""
 
-    The `policies` π₁ and π₂ attain it. Each has its `returns` J₁ and J₂.
+    which: int
+    old: int
+    new: int
+    chance: Scalar
+
+
+@dataclass(frozen=True, eq=False)
+class Worst:
+    """The greatest `loss`, the `range` of J₁, their ratio, and the λ that proves the loss greatest.
+
+    π₁ and π₂ attain it. They make the `choices`, of `size`, but for one `mix`. Each has `returns` J₁ and J₂.
     """
 
-    loss: fmpq
-    range: fmpq
-    multiplier: fmpq
-    policies: tuple[Vector, ...]
-    returns: tuple[Vector, ...]
+    loss: Scalar
+    range: Scalar
+    share: Scalar
+    multiplier: Scalar
+    size: int
+    choices: Indices
+    mix: Mix | None
+    returns: list[list[Scalar]]
+
+    def mixed(self, chance: Scalar) -> list[Vector]:
+        """Return the probabilities of π₁ and π₂, with this chance in the mix."""
+        policies = [Vector.full(len(policy), 1).placed(policy, self.size) for policy in self.choices]
+        if mix := self.mix:
+            policies[mix.which] += Vector.sparse(self.size, {mix.new: chance, mix.old: -chance})
+        return policies
+
+    @cached_property
+    def policies(self) -> list[Vector]:
+        return self.mixed(self.mix and resolved(self.mix.chance))
 
 
 class _Point(NamedTuple):
     """Two deterministic policies, as the rows of an array, and their point of the polygon."""
 
-    x: fmpq
-    y: fmpq
+    x: Scalar
+    y: Scalar
     policies: Indices
-
-    def height(self, multiplier: fmpq) -> fmpq:
-        return self.x - multiplier * self.y
-
-
-def _bracket(part: Reachable, first: Vector, second: Vector) -> list[fmpq]:
-    """Guess short numbers on either side of the best λ, by bisection in floats on the sign of y."""
-    (one, up), (two, down) = first.floats(), second.floats()
-    (best, worst), initial = (Guesser(part.process), Guesser(part.process)), part.initial.floats()[0]
-    known: dict[bytes, float] = {}
-
-    def second_return(guesser: Guesser, rewards: Floats) -> float:
-        guesser.values(rewards)
-        policy = np.asarray(guesser.policy)
-        if (key := policy.tobytes()) not in known:
-            known[key] = float(initial @ float_solver(-guesser.shaping[policy])(two[policy]))
-        return known[key]
-
-    # The share t = λ/(1 + λ) stands for λ.
-    low, width = 0, 1 << _HALVINGS
-    with suppress(Stalled), np.errstate(all="ignore"):
-        while width := width // 2:
-            share = (low + width) / 2**_HALVINGS
-            rewards = (1 - share) * one - share * two
-            low += width * bool(second_return(best, rewards) > second_return(worst, -rewards))
-    ends = (end for end in (low, low + 1) if 0 < end < 1 << _HALVINGS)
-    return [fmpq(end, (1 << _HALVINGS) - end) * fmpq(2) ** (up - down) for end in ends]
 
 
 class _Polygon:
-    """The exact points of two rewards. `extremes` are the optimal choices behind the last vertex."""
+    """The points of two rewards. `extremes` are the optimal choices behind the last vertex."""
 
-    extremes: tuple[Mask, Mask]
+    extremes: tuple[Mask, ...]
 
     def __init__(self, part: Reachable, first: Vector, second: Vector) -> None:
-        self.process, self.range, self.rewards = part.process, Range(part), (first, second)
-        self._returns: dict[bytes, list[fmpq]] = {}
-        # The ends of the last edge are needed again, and an occupancy is too long to keep them all.
-        self._occupancy = lru_cache(4)(lambda key: self.range.occupancy(np.frombuffer(key, np.int64)))
+        self.part, self.process, self.rewards = part, part.process, (first, second)
+        self.waits = waits(part.process, first, second, part.initial)
+        self._returns: dict[bytes, list[Scalar]] = {}
+        # The ends of the last edge are needed again, and an occupancy is too large to keep them all.
+        self._occupancy = lru_cache(6)(
+            lambda key: Occupancy(Chain(part.process, np.frombuffer(key, np.int64)), part.initial)
+        )
 
-    def returns(self, policy: Indices) -> list[fmpq]:
+    def earned(self, policy: Indices, reward: Vector) -> Scalar:
+        key, occupancy = policy.tobytes(), self._occupancy
+        if not self.waits:
+            return occupancy(key).exact @ reward
+        number = Deferred(lambda: occupancy(key).earned(reward), lambda: occupancy(key).exact @ reward)
+        if number.long:
+            return number
+        # A short return, as of a policy that never ends, mostly has short values where the policy goes.
+        kept = policy[visited := self._visited(policy)]
+        values = Chain(self.process.keeping(kept), np.arange(len(kept))).values(reward[kept])
+        return self.part.initial[visited] @ values
+
+    def _visited(self, policy: Indices) -> Mask:
+        return self.process.keeping(policy).reach(np.flatnonzero(self.part.initial.nonzero()))
+
+    def returns(self, policy: Indices) -> list[Scalar]:
         if (key := policy.tobytes()) not in self._returns:
             progress.report(f"looking for the worst case: {len(self._returns):,} policies evaluated")
-            occupancy = self._occupancy(key)
-            self._returns[key] = [occupancy @ reward for reward in self.rewards]
+            self._returns[key] = [self.earned(policy, reward) for reward in self.rewards]
         return self._returns[key]
 
     def point(self, policies: Indices) -> _Point:
         one, two = map(self.returns, policies)
         return _Point(one[0] - two[0], one[1] - two[1], policies)
 
-    def vertex(self, multiplier: fmpq) -> _Point:
-        self.extremes = self.range.extremes(self.rewards[0] - self.rewards[1] * multiplier)
+    def vertex(self, multiplier: Scalar) -> _Point:
+        self.extremes = Range(self.part).extremes(self.rewards[0] - self.rewards[1] * multiplier)
         return self.point(np.array([self.process.best(mask) for mask in self.extremes]))
 
-    def edge(self, start: _Point, trials: list[fmpq]) -> tuple[fmpq, _Point, _Point]:
+    def lowest(self) -> _Point:
+        """Return the point of least y among those that tie with the last vertex."""
+        rows = []
+        for mask, reward in zip(self.extremes, (-self.rewards[1], self.rewards[1]), strict=True):
+            tied = self.process.keeping(kept := np.flatnonzero(mask))
+            rows.append(
+                kept[tied.best(optimal_choices(tied, reward[kept]))] if len(kept) > tied.size else kept
+            )
+        return self.point(np.array(rows))
+
+    def _keep_to_extremes(self, *points: _Point) -> bool:
+        """Tell whether the policies make only choices of the `extremes`, in the states that they visit."""
+        return all(
+            mask[policy].all() or mask[policy[self._visited(policy)]].all()
+            for point in points
+            for mask, policy in zip(self.extremes, point.policies, strict=True)
+        )
+
+    def _trial(self, slope: Deferred, above: _Point, below: _Point, stuck: bool) -> fmpq | None:
+        """Return a λ to try for a chord of this slope, or None if enclosures prove it an edge."""
+        if (ball := slope.tight()) is None:
+            return slope.exact
+        if not slope.long:
+            return short_fraction(ball) or slope.exact
+        if not stuck and np.count_nonzero(above.policies != below.policies) > 1:
+            return dyadic(ball.mid())
+        self.extremes, lone = contenders(self.process, self.rewards, ball, above.policies)
+        if not self._keep_to_extremes(above, below):
+            return dyadic(ball.mid())
+        # With one switch among the contenders, they all tie at one λ. The two ends do, so it is this one.
+        return None if lone else slope.exact
+
+    def edge(self, start: _Point) -> tuple[Scalar, _Point, _Point]:
         """Return λ and the ends of the edge that crosses y = 0, from a vertex at λ = 0 that has y > 0.
 
-        After the trials, each chord crosses further out than the one before, and there are finitely many.
+        After the guesses, each chord crosses further out than the one before, and there are finitely many.
         """
         above, below = start, self.point(start.policies[::-1])
-        for trial in chain(trials, repeat(None)):
-            multiplier = (above.x - below.x) / (above.y - below.y) if trial is None else trial
-            found = self.vertex(multiplier)
+        guesses, stuck = bracket(self.part, *self.rewards) if self.waits else [], False
+        for done in count():
+            trial = slope = guesses.pop(0) if guesses else (above.x - below.x) / (above.y - below.y)
+            if isinstance(slope, Deferred):
+                trial = self._trial(slope, above, below, stuck) if done < _ENCLOSED_ROUNDS else slope.exact
+                if trial is None:
+                    return slope, above, below
+            found = self.vertex(trial)
             if not found.y:
-                return multiplier, found, found
-            if trial is None and found.height(multiplier) == above.height(multiplier):
+                return trial, found, found
+            if self._keep_to_extremes(above, below):
                 break
+            stuck = any(np.array_equal(found.policies, end.policies) for end in (above, below))
             above, below = (found, below) if found.y > 0 else (above, found)
-        return multiplier, above, below
+        return trial, above, below
 
     def neighbours(self, above: _Point, below: _Point) -> tuple[_Point, _Point]:
         """Move the ends of the last edge along it, until their policies differ in one state only."""
@@ -131,32 +191,44 @@ class _Polygon:
             above, below = (middle, below) if middle.y > 0 else (above, middle)
         return above, below
 
-    def crossing(self, above: _Point, below: _Point) -> tuple[tuple[Vector, ...], tuple[Vector, ...]]:
-        """Return the policies at y = 0 between neighbours, or at a lone point, and their returns."""
-        size = len(self.rewards[0])
-        policies = [Vector.full(len(policy), 1).placed(policy, size) for policy in below.policies]
-        returns = [Vector.of(self.returns(policy)) for policy in below.policies]
-        if above is not below and below.y:
-            [(which, state)] = np.argwhere(above.policies != below.policies)
-            other, own = above.policies[which], below.policies[which]
-            # Occupancies and returns mix linearly, and policies do not.
-            share, new, old = below.y / (below.y - above.y), int(other[state]), int(own[state])
-            gained = share * self._occupancy(other.tobytes())[new]
-            chance = gained / (gained + (1 - share) * self._occupancy(own.tobytes())[old])
-            policies[which] += Vector.sparse(size, {new: chance, old: -chance})
-            returns[which] += (Vector.of(self.returns(other)) - returns[which]) * share
-        return tuple(policies), tuple(returns)
+    def crossing(self, above: _Point, below: _Point) -> tuple[Mix | None, list[list[Scalar]]]:
+        """Return what moves `below` to y = 0, towards its neighbour, and the returns there."""
+        returns = [self.returns(policy) for policy in below.policies]
+        if above is below or not below.y:
+            return None, returns
+        [(which, state)] = np.argwhere(above.policies != below.policies).tolist()
+        ends = below.policies[which], above.policies[which]
+        old, new = (int(policy[state]) for policy in ends)
+        kept, gained = (
+            self.earned(policy, Vector.sparse(len(self.rewards[0]), {policy[state]: 1})) for policy in ends
+        )
+        # Occupancies and returns mix linearly, and policies do not.
+        share = below.y / (below.y - above.y)
+        returns[which] = [x + (y - x) * share for x, y in zip(*map(self.returns, ends), strict=True)]
+        return Mix(which, old, new, share * gained / (share * gained + (1 - share) * kept)), returns
 
 
-def worst_case(part: Reachable, first: Vector, second: Vector) -> Worst:
-    """Solve the problem for two rational expected rewards. The policies randomise in one state at most."""
-    polygon, multiplier = _Polygon(part, first, second), fmpq(0)
-    start = above = below = polygon.vertex(multiplier)
-    if start.x and start.y > 0:
-        trials = _bracket(part, first, second) if part.process.size > SMALL else []
-        multiplier, above, below = polygon.edge(start, trials)
-    if not (loss := above.height(multiplier)):
+def worst_case(pair: Pair) -> Worst:
+    """Solve the problem for a pair of rewards. The policies randomise in one state at most."""
+    first, second = (expected.reduced() for expected in pair.expected)
+    polygon, zero = _Polygon(pair.model.reachable, first, second), fmpq(0)
+    start = above = below = polygon.vertex(zero)
+    # Enclosures cannot show that a coordinate is 0, or that the polygon is flat.
+    trivial, ratio = pair.alignment if polygon.waits else ((False, False), None)
+    size = loss = zero if trivial[0] else start.x
+    multiplier, share = zero, fmpq(bool(size))
+    if ratio is not None and ratio > 0:
+        multiplier, loss, share = 1 / ratio, zero, zero
+    elif size and not trivial[1] and start.y > 0:
+        # Chords only creep up on an upright edge, and enclosures would not see them arrive.
+        if polygon.waits:
+            start = above = below = polygon.lowest()
+        if start.y > 0:
+            multiplier, above, below = polygon.edge(start)
+            loss = above.x - multiplier * above.y
+            share = loss / size
+    if not loss:
         above = below = polygon.point(start.policies[[0, 0]])
     elif above is not below:
         above, below = polygon.neighbours(above, below)
-    return Worst(loss, start.x, multiplier, *polygon.crossing(above, below))
+    return Worst(loss, size, share, multiplier, len(first), below.policies, *polygon.crossing(above, below))

@@ -17,8 +17,8 @@ from exactirl.derivations.terms import sym
 from exactirl.errors import InputError, listed, needs_numbers
 from exactirl.mdp.symbolic.by_cases import ByCases, label, point_text, readable
 from exactirl.mdp.symbolic.regions import optimum_in_case
-from exactirl.rewards.equivalence.piecewise import focused_pair, substituted_pair
 from exactirl.rewards.pair import Pair
+from exactirl.rewards.parametric_pairs import focused_pair, substituted_pair
 from exactirl.rewards.regret.duality import worst_case
 from exactirl.rewards.regret.worst_case import Regret, regret_of
 
@@ -99,14 +99,14 @@ def _share(pair: Pair, values: Values) -> Scalar:
     special = substituted_pair(pair, values)
     part, (first, second) = special.model.reachable, special.expected
     with recording(guide()):
-        worst = worst_case(part, first.reduced(), second.reduced())
+        worst = worst_case(special)
     # The policies exist, R₂ allows the move, and λ ≥ 0 bounds every move by the range of R₁ − λR₂.
     allowed = worst.returns[1][1] - worst.returns[0][1]
     Vector.joined([*worst.policies, Vector.of([allowed, worst.multiplier, worst.range])]).signs()
     for reward in (first, first - second * worst.multiplier):
         for signed in (reward, -reward):
             optimum_in_case(part.process, signed)
-    return worst.loss / (worst.range or 1)
+    return worst.share
 
 
 def regret_piecewise(pair: Pair) -> Any:

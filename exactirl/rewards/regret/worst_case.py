@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
-from exactirl.algebra.numbers.rationals import Rational
+from flint import fmpq
+
+from exactirl.algebra.numbers.deferred import resolved, settled, shown
+from exactirl.algebra.numbers.rationals import DIGITS, Rational
 from exactirl.algebra.scalars import public
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Block, Document, Paragraph, Table
@@ -18,7 +22,7 @@ from exactirl.rewards.distances.metrics import MetricLike
 from exactirl.rewards.equivalence.comparison import compare_pair
 from exactirl.rewards.pair import Pair
 from exactirl.rewards.regret.constants import Constants, regret_constants
-from exactirl.rewards.regret.duality import worst_case
+from exactirl.rewards.regret.duality import Worst, worst_case
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,33 +32,55 @@ class Regret(Result):
     The `policies` π₁ and π₂ attain the `loss`. No two lose more, since it equals the range of J under
     R₁ − `multiplier`·R₂. `regret` is the loss as a share of `range`, that of J₁; it is 0 if R₁ is trivial.
     `returns` has J(π₁) and J(π₂) under R₁, then under R₂. `constants` are those of the metric that was asked
-    for, if any.
+    for, if any. In a large model each exact number is worked out when it is read; the summary, `decimal` and
+    `float` need none.
     """
 
     pair: Pair
-    regret: Rational
-    loss: Rational
-    range: Rational
-    multiplier: Rational
-    policies: tuple[Policy, Policy]
-    returns: tuple[tuple[Rational, ...], ...]
+    worst: Worst
     constants: Constants | None
 
+    @cached_property
+    def regret(self) -> Rational:
+        return public(resolved(self.worst.share))
+
+    @cached_property
+    def loss(self) -> Rational:
+        return public(resolved(self.worst.loss))
+
+    @cached_property
+    def range(self) -> Rational:
+        return public(resolved(self.worst.range))
+
+    @cached_property
+    def multiplier(self) -> Rational:
+        return public(resolved(self.worst.multiplier))
+
+    @cached_property
+    def policies(self) -> tuple[Policy, Policy]:
+        one, two = map(self.pair.policy, self.worst.policies)
+        return one, two
+
+    @cached_property
+    def returns(self) -> tuple[tuple[Rational, ...], ...]:
+        return tuple(tuple(public(resolved(j)) for j in row) for row in zip(*self.worst.returns, strict=True))
+
+    def decimal(self, digits: int = DIGITS) -> str:
+        """Return certified digits of the regret."""
+        return settled(self.worst.share).decimal(digits)
+
     def __float__(self) -> float:
-        return float(self.regret)
+        return float(settled(self.worst.share))
 
     @cached_property
     def hack(self) -> tuple[Policy, Policy] | None:
         """Two policies such that R₁ strictly prefers the first and R₂ the second, if there are any."""
-        if not self.loss:
-            return None
-        comparison = compare_pair(self.pair)
-        return None if any(comparison.trivial or ()) else comparison.policies
+        return compare_pair(self.pair).policies if self.hackable else None
 
     @property
     def hackable(self) -> bool:
         """Whether some change of policy raises J₂ and lowers J₁."""
-        return self.hack is not None
+        return bool(self.worst.loss) and not any(self.pair.alignment.trivial)
 
     @cached_property
     def distance(self) -> Measurement | None:
@@ -81,42 +107,56 @@ class Regret(Result):
     def summary(self) -> Document:
         first, second = self.pair.names
         rows: list[tuple[Any, Any]] = [
-            ("regret, as a share of the range", self.regret),
-            (f"loss under {first}", self.loss),
-            (f"range of J under {first}", self.range),
+            ("regret, as a share of the range", shown(self.worst.share)),
+            (f"loss under {first}", shown(self.worst.loss)),
+            (f"range of J under {first}", shown(self.worst.range)),
             ("hackable", self.hackable),
         ]
         if self.constants and self.distance is not None:
             rows += [
-                (f"{self.constants.ruler.metric.title}, d", self.distance.value),
+                (f"{self.constants.ruler.metric.title}, d", shown(self.distance.number)),
                 ("soundness: regret ≤ U·d, with U", self.constants.soundness),
                 ("completeness: loss ≥ L·range·d, with L", self.constants.completeness),
             ]
+        waiting = any(isinstance(value, str) for _, value in rows)
+        caption = "The digits are certified; --json has the long exact numbers" * waiting
         return Document(
             f"Worst-case regret under {first} of following {second}",
-            [Table(["quantity", "value"], rows), *self._witness(), self.pair.model.reachable.note()],
+            [Table(["quantity", "value"], rows, caption), *self._witness(), self.pair.model.reachable.note()],
         )
 
     def _witness(self) -> list[Block]:
         first, second = self.pair.names
-        if not self.range:
+        if not self.worst.range:
             return [Paragraph(f"{first} is trivial: all policies tie, so nothing can be lost.")]
-        if not self.loss:
+        if not self.worst.loss:
             return [Paragraph("The rewards order all policies alike, so nothing can be lost.")]
-        (one, two), states = self.policies, self.pair.model.states
-        differing = one.differences(two)
-        actions = ((states[s], one.describe(states[s]), two.describe(states[s])) for s in differing)
-        returns = [(name, *row) for name, row in zip(self.pair.names, self.returns, strict=True)]
+        returns = zip(self.pair.names, *(map(shown, row) for row in self.worst.returns), strict=True)
         return [
             Paragraph(f"The worst move is from π₁ to π₂, which is at least as good under {second}."),
             Table(["reward", "J(π₁)", "J(π₂)"], returns),
-            Table(["state", "π₁", "π₂"], actions, "Where they differ", len(differing)),
+            self._differences(),
             Paragraph(
                 f"Hackable: some move raises {second} and lowers {first} (--explain shows one)."
                 if self.hackable
                 else f"Not hackable: {second} is trivial, so no move raises it."
             ),
         ]
+
+    def _differences(self) -> Table:
+        model, mix = self.pair.model, self.worst.mix
+        # Any chance between 0 and 1 gives the same table, but for its own cell.
+        policies, cells = list(map(self.pair.policy, self.worst.mixed(fmpq(1, 2)))), {}
+        if mix:
+            ways = sorted([(mix.old, 1 - mix.chance), (mix.new, mix.chance)], key=itemgetter(0))
+            (state, one), (_, two) = (model.layout.label(model.reachable.choices[c]) for c, _ in ways)
+            cells[mix.which, state] = (one, ": ", shown(ways[0][1]), ", ", two, ": ", shown(ways[1][1]))
+        differing = [model.states[state] for state in policies[0].differences(policies[1])]
+        rows = (
+            [state, *(cells.get((k, state)) or policy.describe(state) for k, policy in enumerate(policies))]
+            for state in differing
+        )
+        return Table(["state", "π₁", "π₂"], rows, "Where they differ", len(differing))
 
     def explain(self) -> Derivation:
         from exactirl.rewards.regret.explanations import explain_regret
@@ -147,8 +187,4 @@ def regret(model: Model, first: RewardLike, second: RewardLike, metric: MetricLi
 
 def regret_of(pair: Pair, constants: Constants | None = None) -> Regret:
     """Return the regret of a pair whose numbers are rational or algebraic."""
-    worst = worst_case(pair.model.reachable, *(expected.reduced() for expected in pair.expected))
-    share, loss, size, multiplier = map(public, (worst.loss / (worst.range or 1), *worst[:3]))
-    one, two = map(pair.policy, worst.policies)
-    returns = tuple(tuple(map(public, row)) for row in zip(*worst.returns, strict=True))
-    return Regret(pair, share, loss, size, multiplier, (one, two), returns, constants)
+    return Regret(pair, worst_case(pair), constants)

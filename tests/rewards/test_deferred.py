@@ -1,0 +1,155 @@
+"""Distances and regret of large models, whose digits come from enclosures and whose exact forms wait."""
+
+from fractions import Fraction
+from unittest.mock import patch
+
+import pytest
+from flint import arb, ctx, fmpq
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import exactirl
+from exactirl.algebra.numbers.chords import Chord
+from exactirl.algebra.numbers.deferred import Deferred, resolved
+from exactirl.algebra.numbers.reals import ball_of
+from exactirl.algebra.solving.systems import System
+from exactirl.rewards.distances import occupancies
+from exactirl.rewards.distances.canonical import Projection, least_squares
+from tests import strategies
+from tests.benchmarks.families import FAMILIES, with_relatives
+from tests.brute import Brute
+
+METRICS = ["starc", "angle", "range", "val-l1-l2", "minimal-l2-linf", "minimal-linf-range", "val-range-l1"]
+
+
+def all_deferred():
+    return patch.object(occupancies, "SMALL", 0)
+
+
+def no_exact_solves():
+    return patch.object(System, "solve", side_effect=AssertionError("an exact solve"))
+
+
+def assert_enclosed(number):
+    """The balls are taken before the exact form is known, at a precision low enough to show their radii."""
+    with ctx.workprec(20):
+        coarse = number.ball()
+    fine = number.tight()
+    with ctx.workprec(4000):
+        truth = ball_of(number.exact)
+    assert coarse.contains(truth) and fine.contains(truth)
+
+
+@given(strategies.models(states=3), st.sampled_from([*METRICS, "val-l1-l1", "minimal-l2-l2"]))
+def test_deferred_distances_are_the_exact_ones(data, metric):
+    model = exactirl.load(data)
+    expected = exactirl.distance(model, "R1", "R2", metric)
+    with all_deferred():
+        found = exactirl.distance(model, "R1", "R2", metric)
+        assert float(found) == pytest.approx(float(expected), rel=1e-15)
+        assert expected == found == expected and hash(found) == hash(expected)
+        assert found.to_json() == expected.to_json()
+
+
+@given(strategies.models(states=3))
+@settings(max_examples=50)
+def test_deferred_regret_is_the_exact_one_and_its_policies_attain_it(data):
+    brute, model = Brute(data), exactirl.load(data)
+    expected = exactirl.regret(model, "R1", "R2")
+    # Without guesses the search has to take its own chords, and short slopes would spare it the proof.
+    with (
+        all_deferred(),
+        patch("exactirl.rewards.regret.duality.bracket", lambda *_: []),
+        patch.object(Deferred, "long", True),
+    ):
+        found = exactirl.regret(model, "R1", "R2")
+    assert (found.regret, found.loss, found.range) == (expected.regret, expected.loss, expected.range)
+    (j11, j12), (j21, j22) = ([brute.returns(r, p) for p in found.policies] for r in ("R1", "R2"))
+    assert j11 - j12 == found.loss and j22 >= j21 and found.returns == ((j11, j12), (j21, j22))
+    dual = [brute.returns("R1", p) - found.multiplier * brute.returns("R2", p) for p in brute.deterministic]
+    assert max(dual) - min(dual) == found.loss and found.hackable == expected.hackable
+
+
+@pytest.mark.parametrize(
+    "family, metrics",
+    [
+        ("17 digits", ["starc", "val-range-l1", "dard"]),
+        ("discount 0.9999", [*METRICS, exactirl.Metric("minimal-l2-l1", weights="light")]),
+    ],
+)
+def test_enclosures_hold_the_exact_numbers(family, metrics):
+    model = with_relatives(FAMILIES[family](50 if family == "17 digits" else 64))
+    model = model.with_rewards(light=model.reward("noisy") * 0 + Fraction(1, 900))
+    for metric in metrics:
+        assert_enclosed(exactirl.distance(model, "shaped", "noisy", metric).number)
+    worst = exactirl.regret(model, "noisy", "shaped").worst
+    for number in (worst.share, worst.multiplier, worst.mix.chance):
+        assert_enclosed(number)
+
+
+@pytest.mark.parametrize("family", ["banded", "17 digits"])
+def test_a_projection_is_within_its_radius_at_every_step(family):
+    model = FAMILIES[family](60)
+    squares, expected = least_squares(model), model.expected("reward")
+    near, (mean, potential), steps = Projection(squares, expected), squares.canonical(expected), 0
+    while near.error:
+        gap = near.advantages - mean
+        assert 0 < squares.inner(gap, gap) <= near.error**2
+        assert max(gap.bound(), (near.values - potential).bound()) <= near.radius
+        near.refine()
+        steps += 1
+    assert steps > 1 and near.advantages == mean
+
+
+def test_summaries_need_no_exact_solve_and_print_coincidences_exactly():
+    model = with_relatives(FAMILIES["banded"](400))
+    flat = model.reward("shaped") - model.reward("reward") * "3/7"
+    model = model.with_rewards(opposite=-1 * model.reward("shaped"), flat=flat)
+    with no_exact_solves():
+        assert "d ≈ 0.00" in str(exactirl.distance(model, "reward", "noisy").summary())
+        found = exactirl.regret(model, "reward", "noisy", "range")
+        assert f"≈ {found.decimal(10)}" in str(found) and 0 < float(found) <= found.distance
+        assert "certified" in str(exactirl.canonical_form(model, "reward"))
+        assert exactirl.regret_constants(model).soundness > 1
+        for other, distances in [
+            ("shaped", ["0", "0", "0"]),
+            ("opposite", ["1", "pi", "2"]),
+            ("flat", ["1/2", "pi/2", "1"]),
+        ]:
+            assert [str(exactirl.distance(model, "reward", other, name)) for name in METRICS[:3]] == distances
+    assert [exactirl.regret(model, "reward", other).regret for other in ("shaped", "opposite", "flat")] == [
+        0,
+        1,
+        1,
+    ]
+
+
+def test_mirror_states_switch_together_without_an_exact_solve():
+    model = exactirl.example("gridworld", size=14)
+    mirrored = {str(k): Fraction((k // 14) * (k % 14) % 7, 100) for k in range(14**2 - 1)}
+    stripes = {str(k): Fraction((k // 14 + k % 14) % 5, 100) for k in range(14**2 - 1)}
+    rewards = model.reward("goal") - model.reward(mirrored), model.reward("goal") - model.reward(stripes)
+    with patch.object(occupancies.Occupancy, "exact", None):
+        found = exactirl.regret(model, *rewards)
+        assert "≈" in str(found) and found.worst.mix
+    assert found.regret.decimal(15) == found.decimal(15) and found.explain().checks
+
+
+def test_short_answers_of_long_forms_are_printed_exactly():
+    # Two copies of one model share nothing, so rewards in different copies are at a right angle.
+    half = FAMILIES["banded"](30)
+    rows = half.transitions.dicts()
+    transitions = {}
+    for copy in "xy":
+        for (state, action), row in zip(half.layout.labels(), rows, strict=True):
+            transitions.setdefault(copy + state, {})[action] = {f"{copy}{k}": str(p) for k, p in row.items()}
+    model = exactirl.load({"discount": "19/20", "transitions": transitions})
+    found = exactirl.distance(model, {"x3": {"a0": 1}}, {"y7": {"a1": 1}})
+    assert isinstance(found.number, Deferred) and "d = √(1/2)" in str(found.summary())
+    assert Chord(fmpq(0)) == found.number and exactirl.distance(model, {"x3": 1}, {"y7": 1}, "angle") < 2
+
+
+def test_what_balls_cannot_settle_the_exact_form_does():
+    tiny = Deferred(lambda: arb(1) / 3 - arb(1) / 3, lambda: fmpq(1, 3**5000))
+    assert not tiny.long and (1 + Deferred(lambda: arb(3) ** -100, lambda: fmpq(1, 3**100))).long
+    assert tiny > 0 and tiny.decimal(3) == "2.48e-2386" and resolved(1 / tiny) == 3**5000
