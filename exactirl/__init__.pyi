@@ -26,8 +26,8 @@ from .errors import LimitError as LimitError
 from .errors import Undecided as Undecided
 from .formats.additions import load_policies as load_policies
 from .formats.additions import load_rewards as load_rewards
+from .formats.array_output import to_arrays as to_arrays
 from .formats.arrays import from_arrays as from_arrays
-from .formats.arrays import to_arrays as to_arrays
 from .formats.certificates.verification import Verification as Verification
 from .formats.certificates.verification import verify as verify
 from .formats.certificates.writing import certify as certify

@@ -1,6 +1,5 @@
-"""Storm's DRN files, in which a step pays the reward of its state plus that of its action."""
+"""Read Storm's DRN files, in which a step pays the reward of its state plus that of its action."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from exactirl import progress
-from exactirl.algebra.lowest_terms import written
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.vectors import Indices, Mask, Vector
 from exactirl.errors import InputError, UnknownName, at, located, quoted
@@ -16,7 +14,6 @@ from exactirl.formats.listings import (
     INTERVALS,
     UNDERLYING,
     Explicit,
-    distinct_names,
     read_count,
     read_indices,
     require_count,
@@ -126,11 +123,12 @@ def _header(text: str) -> tuple[dict[str, list[str]], int]:
 
 def _lines_below(text: str, above: int) -> Slices:
     """Return the lines of the model, without remarks, and without quoted labels, which may hold anything."""
-    *_, body = text.split("\n", above)[above:] or [""]
-    if '"' in body:
-        body = _STATE_WITH_QUOTES.sub(
-            lambda line: _QUOTED.sub(lambda label: "init" * (label[0] == '"init"'), line[0]), body
-        )
+
+    def unquoted(line: re.Match[str]) -> str:
+        return _QUOTED.sub(lambda label: "init" * (label[0] == '"init"'), line[0])
+
+    body = "".join(text.split("\n", above)[above:])
+    body = _STATE_WITH_QUOTES.sub(unquoted, body) if '"' in body else body
     lines = Text("\n" * above + body).lines()
     return lines[~lines.startswith("//")]
 
@@ -183,10 +181,8 @@ class _Body:
         _refuse(steps := lines[step], ~np.append(action, False)[under], "a transition must follow an action")
         action &= ~end
         steps, self.choices = steps[action[under]], action.cumsum()[under[action[under]]] - 1
-        self.ends, self.counts = (
-            int(end.sum()),
-            np.bincount(state.cumsum()[action] - 1, minlength=state.sum()),
-        )
+        self.ends = int(end.sum())
+        self.counts = np.bincount(state.cumsum()[action] - 1, minlength=state.sum())
         self.targets, self.values = (part.strip() for part in steps.partition(":")[::2])
         _refuse(steps, self.values.find("[")[0], INTERVALS)
         self.brackets = self._states(heads[state]), self._actions(heads[action])
@@ -207,56 +203,3 @@ class _Body:
         labels = labels.mapped(lambda label: " ".join(label.split()))
         self.labels = list(labels.mapped(lambda label: "" if label == "__NOLABEL__" else label))
         return inside
-
-
-def _word(name: str) -> str:
-    return re.sub(r"[^!-~]|[][\"]", "_", name).replace("__", "_").lstrip("@/")
-
-
-def as_drn(model: Model) -> str:
-    """Return the model as a DRN file, with expected rewards."""
-    layout, transitions = model.layout, model.transitions
-
-    def texts(vector: Vector) -> list[str]:
-        return written(vector, lambda number: str(number).replace("**", "^"))
-
-    chances, paid = texts(transitions.entries), [texts(model.expected(name)) for name in model.rewards]
-    brackets = [f" [{', '.join(row)}]" for row in zip(*paid, strict=True)] or [""] * layout.size
-    parameters = model.parameters.names if model.parameters else ()
-    lines = [
-        f"// Written by exactirl. The discount was {model.gamma}.",
-        "@type: MDP",
-        f"@value_type: {'parametric' if parameters else 'rational'}",
-        f"@parameters\n{' '.join(parameters)}",
-        f"@reward_models\n{' '.join(reward_names(list(map(_word, model.rewards))))}",
-        f"@nr_states\n{len(layout.states)}",
-        f"@nr_choices\n{layout.size + len(layout.states) - len(layout.live)}",
-        "@model",
-    ]
-    steps = [f"\t\t{to} : {p}" for to, p in zip(transitions.columns.tolist(), chances, strict=True)]
-    starts, offsets, initial = transitions.starts.tolist(), layout.offsets.tolist(), model.initial.nonzero()
-    words = {actions: distinct_names(tuple(map(_word, actions))) for actions in set(layout.actions)}
-    for state, (name, actions) in enumerate(zip(layout.states, layout.actions, strict=True)):
-        lines.append(f"state {state}{' init' * bool(initial[state])}{' end' * (not actions)}")
-        if name != str(state):
-            lines.append(f"// {json.dumps(name)}")
-        for choice, action in enumerate(words[actions], offsets[state]):
-            lines += f"\taction {action}{brackets[choice]}", *steps[starts[choice] : starts[choice + 1]]
-        if not actions:
-            lines.append(f"\taction {END}\n\t\t{state} : 1")
-    return "\n".join(lines) + "\n"
-
-
-def lost_in_drn(model: Model) -> list[str]:
-    """Name what the model has and a DRN file cannot hold."""
-    starts = model.initial[model.initial.nonzero()]
-    parts = {
-        "the discount": True,
-        "how rewards depend on the next state (their means are kept)": any(
-            len(r.on_triple.columns) or not r.on_arrival.is_zero() for r in model.rewards.values()
-        ),
-        "the unequal probabilities of the initial states": starts.classes().any(),
-        "the ranges of the parameters": model.parameters,
-        "the policies": model.policies,
-    }
-    return [part for part, present in parts.items() if present]

@@ -15,18 +15,12 @@ from exactirl.mdp.layout import Layout
 from exactirl.mdp.limits import require_room
 from exactirl.mdp.model import Model, assemble
 from exactirl.mdp.reading.distributions import require_nonnegative
+from exactirl.mdp.reading.entries import layout_of, numerals
 from exactirl.mdp.reading.numbers import Place, Reader
-from exactirl.mdp.reading.tables import layout_of
 from exactirl.mdp.reward import Reward
 
 UNDERLYING = "The file is a POMDP; this is its underlying MDP, in which the state is observed."
 INTERVALS = "probabilities given as intervals describe a set of MDPs, not one"
-
-
-def numerals(count: int) -> tuple[str, ...]:
-    """Return the names 0, 1, …"""
-    require_room(count)
-    return tuple(map(str, range(count)))
 
 
 def read_count(text: str, noun: str) -> int:

@@ -16,9 +16,9 @@ from exactirl.algebra.vectors import Indices, Mask, Vector
 from exactirl.errors import InputError, LimitError, listed, quoted
 from exactirl.mdp.limits import require_room
 from exactirl.mdp.reading.columns import Column, ColumnBuilder
+from exactirl.mdp.reading.entries import require_distinct
 from exactirl.mdp.reading.literals import MAX_DIGITS
 from exactirl.mdp.reading.numbers import Reader
-from exactirl.mdp.reading.tables import require_distinct
 
 STATE, ACTION, NEXT, CHANCE = "state", "action", "next state", "probability"
 HEADINGS = {

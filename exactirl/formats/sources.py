@@ -151,12 +151,12 @@ def save(model: Model, path: str | os.PathLike[str], layout: str | None = None) 
         write_text(path, (as_json if ending == ".json" else as_yaml)(model))
         return ()
     if ending == ".drn":
-        from exactirl.formats.drn import as_drn, lost_in_drn
+        from exactirl.formats.drn_output import as_drn, lost_in_drn
 
         write_text(path, as_drn(model))
         return (f"A DRN file does not hold {'; nor '.join(lost_in_drn(model))}.",)
     if ending == ".npz":
-        from exactirl.formats.arrays import to_arrays
+        from exactirl.formats.array_output import to_arrays
         from exactirl.formats.numpy_files import write_npz
 
         write_npz(path, to_arrays(model, layout or "seals"))

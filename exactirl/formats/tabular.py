@@ -1,30 +1,33 @@
 """Models, rewards and policies from tables with one row for each transition, choice or state."""
 
-from collections.abc import Iterable
 from functools import cache
-from itertools import chain
 from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.vectors import Indices, Vector, objects
-from exactirl.errors import InputError, UnknownName, at, listed, located, quoted
+from exactirl.algebra.vectors import Indices, Vector
+from exactirl.errors import InputError, listed, located, quoted
 from exactirl.formats.listings import merged, require_once
 from exactirl.formats.sheets import ACTION, CHANCE, NEXT, STATE, Sheet
-from exactirl.formats.spelling import doubled, in_sequence, lookalikes, renumbered, respelt, slipped
+from exactirl.formats.slips import (
+    ANY_END,
+    require_clear_ends,
+    require_listed_ends,
+    require_usual_actions,
+    require_whole_states,
+)
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.limits import require_room
 from exactirl.mdp.model import Model, assemble
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.reading.arrays import payable
+from exactirl.mdp.reading.entries import choices_named, layout_of, states_named
 from exactirl.mdp.reading.numbers import Reader
 from exactirl.mdp.reading.structure import read_initial
-from exactirl.mdp.reading.tables import choices_named, completed_policy, layout_of, states_named
+from exactirl.mdp.reading.tables import completed_policy
 from exactirl.mdp.reward import Reward
-
-ANY_END = "any"
 
 _NOT_REWARDS = {
     **dict.fromkeys(
@@ -53,15 +56,16 @@ def model_from_sheet(sheet: Sheet, discount: Any, initial: Any = None, terminal:
     require_room(len(names.states))
     states, arrivals = _states(sheet, STATE, names), _states(sheet, NEXT, names)
     if terminal is None and ends:
-        _require_clear_ends(sheet, ends, names, arrivals)
+        require_clear_ends(sheet, ends, names, arrivals)
         reader.remark(f"States with no rows of their own are terminal: {listed(ends, 6)}.")
     elif terminal is not None and not (isinstance(terminal, str) and terminal == ANY_END):
-        _require_listed_ends(sheet, ends, names, terminal)
+        require_listed_ends(sheet, ends, names, terminal)
     _, first, pair = np.unique(states * len(actions) + actions.codes, return_index=True, return_inverse=True)
     order = np.lexsort((first, states[first]))
     counts = np.bincount(states[first], minlength=len(names.states))
     layout = layout_of(names.states, counts, list(actions[first[order]]))
-    _require_whole_states(sheet, layout, arrivals)
+    require_whole_states(sheet, layout, arrivals)
+    require_usual_actions(sheet, layout, states)
     chances, paid = (
         sheet.numbers(CHANCE, reader),
         {name: sheet.numbers(name, reader) for name in sheet.values},
@@ -92,73 +96,6 @@ def _require_filled(sheet: Sheet, *headings: str) -> None:
     for heading in headings:
         if not all((cells := sheet.keys[heading]).texts):
             raise InputError(f"{sheet.line(cells.first_rows()[''])}: the {heading} is missing")
-
-
-def _require_clear_ends(sheet: Sheet, ends: dict[str, int], names: Layout, arrivals: Indices) -> None:
-    """Refuse a next state with no rows that may be a mistyped name, which would silently end the episode.
-
-    A slip makes a name that is written once, or that breaks the numbering. The next number in a sequence is
-    how real ends are named, so it takes more to doubt that: a doubled key, or a state that nothing enters.
-    """
-    known, uses = names.states[: -len(ends)], np.bincount(arrivals)
-    once = [name for name in ends if uses[names.numbers[name]] == 1]
-    follows, lone = in_sequence(ends, known), once * (len(once) == 1)
-    words = [name for name in once if name not in follows]
-    orphans = (known[state] for state in np.flatnonzero(uses[: len(known)] == 0) if state)
-    for name, meant in chain(
-        lookalikes(ends, known, respelt),
-        lookalikes(lone, known, doubled),
-        lookalikes(lone, orphans, slipped),
-        lookalikes([*words, *(name for name in follows if not follows[name])], known, slipped),
-        lookalikes([name for name in once if follows.get(name) is False], known, renumbered),
-        lookalikes(words, ends, respelt),
-    ):
-        raise InputError(
-            f"{sheet.line(ends[name])}: unknown state {quoted(name)}; did you mean {quoted(meant)}? If it "
-            f"ends the episode, add a row that holds only its name, or list all such states with "
-            f"-o terminal=NAME,NAME (terminal={ANY_END} takes them unchecked)"
-        )
-
-
-def _require_listed_ends(sheet: Sheet, ends: dict[str, int], names: Layout, terminal: Any) -> None:
-    given = [normalize("NFC", str(name).strip()) for name in _items(terminal, names)]
-    with located("terminal"):
-        states_named(names, given)
-        for name in sorted(set(given).intersection(sheet.keys[STATE].texts))[:1]:
-            raise InputError(f"{quoted(name)} has actions")
-    for name in sorted(ends.keys() - given, key=ends.__getitem__)[:1]:
-        others = (other for other in names.states if other not in ends or other in given)
-        raise at(sheet.line(ends[name]), UnknownName("state", name, others))
-
-
-def _items(given: Any, names: Layout) -> Iterable[Any]:
-    if not isinstance(given, str):
-        return given if isinstance(given, Iterable) else [given]
-    return [given] if given in names.numbers else filter(None, given.split(","))
-
-
-def _require_whole_states(sheet: Sheet, layout: Layout, arrivals: Indices) -> None:
-    """Refuse a state that no row leads to, if it seems to be a mistyped name that took another's actions."""
-    entered, counts = np.bincount(arrivals, minlength=len(layout.states)) > 0, np.diff(layout.offsets)
-    names, lacking = objects(layout.states), (counts > 0) & (counts < len(sheet.keys[ACTION].texts))
-    if not (odd := names[lacking & ~entered].tolist()):
-        return
-    actions = dict[str, frozenset[str]](
-        zip(layout.states, map(cache(frozenset), layout.actions), strict=True)
-    )
-    if frozenset.intersection(*{actions[name] for name in names[lacking]}):
-        return
-    usual = set(actions.values())
-    slips = lookalikes(odd, names[lacking], slipped)
-    for name, meant in chain(
-        lookalikes(odd, names[lacking & entered], respelt),
-        (pair for pair in slips if actions[pair[0]] | actions[pair[1]] in usual),
-    ):
-        if actions[name].isdisjoint(actions[meant]):
-            raise InputError(
-                f"{sheet.line(sheet.keys[STATE].first_rows()[name])}: unknown state {quoted(name)}; did "
-                f"you mean {quoted(meant)}? If not, add a row that leads to it with probability 0"
-            )
 
 
 def _composed(layout: Layout) -> Layout:

@@ -14,6 +14,7 @@ from exactirl.errors import InputError, UnknownName, located, quoted
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.limits import require_room
 from exactirl.mdp.model import Model, assemble
+from exactirl.mdp.reading.entries import numerals
 from exactirl.mdp.reading.numbers import Reader
 from exactirl.mdp.reading.structure import model_from_data
 from exactirl.mdp.reward import Reward
@@ -30,17 +31,13 @@ def _count(name: str, value: Any, least: int = 1) -> int:
     return int(number.numerator)
 
 
-def _names(count: int) -> tuple[str, ...]:
-    return tuple(map(str, range(count)))
-
-
 def _grid(height: int, width: int, ends: Sequence[int], slip: Number, discount: Number) -> Model:
     """A move goes to each side with probability slip/2, and a wall leaves the agent where it is."""
     with located("slip"):
         if not 0 <= (sideways := Reader().number(slip)) <= 1:
             raise InputError(f"{quoted(slip)} is not a probability")
     size, moves = height * width, tuple(MOVES)
-    layout = Layout(_names(size), tuple(() if cell in ends else moves for cell in range(size)))
+    layout = Layout(numerals(size), tuple(() if cell in ends else moves for cell in range(size)))
     choices = np.arange(layout.size).repeat(3)
     turns = np.tile([-1, 0, 1], layout.size)
     steps, (row, column) = _STEPS[(choices + turns) % 4], np.divmod(layout.state_of[choices], width)
@@ -104,7 +101,7 @@ def random_model(
     size, width, fan = _count("states", states), _count("actions", actions), _count("successors", successors)
     require_room(size, size * width * fan)
     random = np.random.default_rng(_count("seed", seed, 0))
-    layout = Layout(_names(size), (tuple(f"a{action}" for action in range(width)),) * size)
+    layout = Layout(numerals(size), (tuple(f"a{action}" for action in range(width)),) * size)
     choices, weights = np.arange(layout.size).repeat(fan), random.integers(1, 10, (layout.size, fan))
     chances = Vector.integers(weights.ravel()) / Vector.integers(weights.sum(axis=1))[choices]
     transitions = Matrix.at(choices, random.integers(0, size, len(choices)), chances, (layout.size, size))
@@ -121,7 +118,7 @@ def random_model(
 def _torus(size: int, spread: Sequence[int], discount: Number) -> Model:
     side = _count("size", size, 3)
     require_room(side * side, 36 * side * side)
-    layout = Layout(_names(side * side), (tuple(MOVES),) * (side * side))
+    layout = Layout(numerals(side * side), (tuple(MOVES),) * (side * side))
 
     def matrix(choices: Indices, offsets: Indices, entries: Vector) -> Matrix:
         cells = (np.stack(np.divmod(layout.state_of[choices], side), axis=1) + offsets) % side

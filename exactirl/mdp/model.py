@@ -18,8 +18,9 @@ from exactirl.mdp.policy import Policy
 from exactirl.mdp.process import Process
 from exactirl.mdp.reading.arrays import ActionAxis, policy_from_array, reward_from_array
 from exactirl.mdp.reading.distributions import stochastic
+from exactirl.mdp.reading.entries import choice_name
 from exactirl.mdp.reading.numbers import Reader
-from exactirl.mdp.reading.tables import choice_name, read_policy, read_reward
+from exactirl.mdp.reading.tables import read_policy, read_reward
 from exactirl.mdp.reward import Reward
 
 if TYPE_CHECKING:

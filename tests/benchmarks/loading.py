@@ -1,19 +1,25 @@
-"""Loading against solving: each format at 10⁵ and 10⁶ transitions, and a million states from sparse arrays.
+"""Loading and saving against solving, from 10⁴ to 10⁶ transitions, and a million states from sparse arrays.
 
 The model is a slippery grid with a seeded cost in every cell. `rough` gives it random 17-digit probabilities
 and rewards, which are the worst case for the rule on rounded numbers. Pass `quick` to leave out the million.
 """
 
+import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from exactirl import load, optimal_actions, save, solve
+import exactirl
+from exactirl import example, load, optimal_actions, save, solve
 from tests.benchmarks.timing import seconds, show
+
+SIDES = {"10⁴": 29, "10⁵": 91, "10⁶": 289}
+SOLVE = "solve --actions-only"
 
 
 def sparse_arrays(side, rough=False):
@@ -58,33 +64,73 @@ def write_files(arrays, folder):
     return [folder / f"m.{ending}" for ending in ("csv", "mdp", "tra", "drn", "json", "yaml")]
 
 
-def measure(side, rough, files=True):
-    arrays = sparse_arrays(side, rough)
+def measure(side, rough):
+    arrays, timed = sparse_arrays(side, rough), partial(seconds, budget=0.5)
+    model = load(arrays, "19/20")
+    times = {"load sparse arrays": timed(partial(load, arrays, "19/20"))}
     with tempfile.TemporaryDirectory() as folder:
-        sources = {"sparse arrays": arrays} | {
-            p.suffix: p for p in (write_files(arrays, Path(folder)) if files else ())
-        }
-        times = {
-            name: seconds(partial(load, source, "19/20"), budget=0.5) for name, source in sources.items()
-        }
-    return times | {"solve --actions-only": seconds(optimal_actions, lambda: [load(arrays, "19/20")], 0)}
+        paths = write_files(arrays, Path(folder))
+        times |= {f"load {path.suffix}": timed(partial(load, path, "19/20")) for path in paths}
+        times |= {f"save {path.suffix}": timed(partial(save, model, path)) for path in paths[3:]}
+    times["show"] = timed(lambda fresh: str(exactirl.show(fresh)), lambda: [replace(model)])
+    return times | {SOLVE: timed(optimal_actions, lambda: [replace(model)])}
+
+
+def measure_examples(side):
+    """Each with about 12 × side² transitions."""
+    options = {
+        "gridworld": {"size": side},
+        "random": {"states": side**2, "actions": 4},
+        "slippery-torus": {"size": side},
+    }
+    return {name: seconds(partial(example, name, **given), budget=0.5) for name, given in options.items()}
+
+
+def measure_commands(side):
+    with tempfile.TemporaryDirectory() as folder:
+        write_files(sparse_arrays(side), Path(folder))
+
+        def run(words):
+            command = [sys.executable, "-m", "exactirl", *words.split(), "--discount", "19/20"]
+            subprocess.run(command, cwd=folder, check=True, capture_output=True)
+
+        commands = (
+            "solve m.drn --actions-only",
+            "solve m.yaml --actions-only",
+            "show m.csv",
+            "convert m.csv out.json",
+        )
+        return {words: seconds(partial(run, words), budget=0.5) for words in commands}
+
+
+def show_sizes(title, measured, against=None):
+    """Print the seconds at each size, and for the largest their ratio to the row `against`."""
+    columns = list(map(measured, SIDES.values()))
+    show(
+        [title, *(f"{size} transitions, s" for size in SIDES), *[f"÷ {against}"] * bool(against)],
+        [
+            [name, *(times[name] for times in columns), *([time / columns[-1][against]] if against else [])]
+            for name, time in columns[-1].items()
+        ],
+    )
 
 
 def main():
-    for rough in (False, True):
-        small, large = measure(91, rough), measure(289, rough)
-        numbers = "17-digit floats" if rough else "short decimals"
-        show(
-            [numbers, "10⁵ transitions, s", "10⁶ transitions, s", "growth", "÷ solve --actions-only"],
-            [
-                (name, small[name], time, time / small[name], time / large["solve --actions-only"])
-                for name, time in large.items()
-            ],
-        )
-    exact = seconds(solve, lambda: [load(sparse_arrays(91), "19/20")], 0)
+    show_sizes("short decimals", partial(measure, rough=False), SOLVE)
+    show_sizes("17-digit floats", partial(measure, rough=True), SOLVE)
+    show_sizes("example", measure_examples)
+    show_sizes("command, short decimals", measure_commands)
+    exact = seconds(solve, lambda: [load(sparse_arrays(SIDES["10⁵"]), "19/20")], 0)
     show(["10⁵ transitions, short decimals", "s"], [("solve, with exact values", exact)])
     if "quick" not in sys.argv:
-        show(["1,000,000 states, 1.2 × 10⁷ transitions", "s"], measure(1000, False, files=False).items())
+        build = partial(load, sparse_arrays(1000), "19/20")
+        show(
+            ["1,000,000 states, 1.2 × 10⁷ transitions", "s"],
+            [
+                ("load sparse arrays", seconds(build, budget=0)),
+                (SOLVE, seconds(optimal_actions, lambda: [build()], 0)),
+            ],
+        )
 
 
 if __name__ == "__main__":

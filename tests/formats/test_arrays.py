@@ -12,7 +12,8 @@ from scipy import sparse
 
 from exactirl import InputError, LimitError, evaluate, example, load, save, solve
 from exactirl.formats.additions import load_policies, load_rewards
-from exactirl.formats.arrays import from_arrays, to_arrays
+from exactirl.formats.array_output import to_arrays
+from exactirl.formats.arrays import from_arrays
 from tests import strategies
 
 # The forest of pymdptoolbox, whose policy iteration gives V(0) = 74.6496 at a discount of 0.96.

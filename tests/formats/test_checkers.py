@@ -98,6 +98,13 @@ def test_prism_chains_pomdps_and_deadlocks(loaded):
     assert list(hidden.initial) == [0, 1] and hidden.actions(0) == ("stay",) and "POMDP" in hidden.notes[0]
 
 
+def test_without_counts_a_state_number_past_a_gap_is_refused(loaded):
+    assert loaded({"m.tra": "mdp\n0 0 1 1\n1 0 2 1\n"}).actions(2) == ()
+    with pytest.raises(InputError, match="line 3: state 11 has no choice, and no line names state 2"):
+        loaded({"m.tra": "mdp\n0 0 1 1\n1 0 11 1\n"})
+    assert len(loaded({"m.tra": "12 2 2\n0 0 1 1\n1 0 11 1\n"}).states) == 12
+
+
 def test_the_rewards_of_a_numbered_neighbour_are_left_to_it(loaded):
     assert list(loaded(PRISM | {"m2.tra": "", "m21.srew": "3 0"}).rewards) == ["time"]
 

@@ -1,5 +1,6 @@
 """The model file: what it means, that it reads back equal, and how bad ones are refused."""
 
+import gc
 import json
 from fractions import Fraction
 from pathlib import Path
@@ -31,42 +32,8 @@ rewards:
     start: {walk: -1/10, jump: {pit: -5}}
 """
 AWKWARD = [
-    *(
-        "",
-        " ",
-        "no",
-        "null",
-        "~",
-        "<<",
-        "1",
-        "1.0",
-        "01",
-        "-",
-        "- a",
-        "a: b",
-        "a #b",
-        "*a",
-        "&a",
-        "!a",
-        "? a",
-        "---",
-    ),
-    *(
-        "'",
-        '"',
-        "\\",
-        "{a}",
-        "[0, 1]",
-        "a\nb",
-        "\t",
-        "\x00",
-        "\x1b[2J",
-        "\x85",
-        "\u2028",
-        "\ufeff",
-        "é",
-        "😀",
-    ),
+    *("", " ", "no", "null", "~", "<<", "1", "1.0", "01", "-", "- a", "a: b", "a #b", "*a", "&a", "!a"),
+    *("? a", "---", "{a}", "[0, 1]", "a\nb", "\x1b[2J", *"'\"\\\t\x00\x85\u2028\ufeffé😀"),
     *("x" * 2000, "é" * 249, "😀" * 300, "transitions", "uniform"),
 ]
 NAMES = (st.sampled_from(AWKWARD) | st.text(max_size=4)).filter(
@@ -220,6 +187,17 @@ def test_set_gives_parameters_their_values(cli):
     assert shown["model"]["transitions"]["home"]["leap"] == {"café": "1/4", "no": "1/2", "pit": "1/4"}
     assert cli("show", KEPT, "--set", "p=1", "--set", "q=0.5").status == 2
     assert "unknown parameter 'r'" in cli("show", KEPT, "--set", "r=1").err
+
+
+def test_the_cycle_collector_is_left_as_it_was(written, refusal):
+    refusal("m.yaml", "")
+    assert gc.isenabled()
+    gc.disable()
+    try:
+        load(written("m.yaml", GOOD))
+        assert not gc.isenabled()
+    finally:
+        gc.enable()
 
 
 def test_a_file_is_written_whole_or_not_at_all(written, tmp_path):

@@ -1,5 +1,6 @@
 """The rule for numbers, against a plain statement of it in Fractions."""
 
+import random
 from decimal import Decimal
 from fractions import Fraction
 
@@ -70,11 +71,11 @@ def test_what_is_no_number(given):
 
 @pytest.mark.parametrize("kind", [np.float64, np.float32, np.float16, np.longdouble])
 def test_an_array_is_read_as_its_entries_are(kind):
-    random = np.random.default_rng(0)
-    bottoms = (10 ** random.uniform(0, 6.2, 1500)).astype(int)
-    short = (random.integers(-3 * bottoms, 3 * bottoms) / bottoms).astype(kind)
-    nudged = short + random.integers(-10, 11, len(short)).astype(kind) * np.spacing(short)
-    wide = random.normal(size=500) * 10.0 ** random.integers(-30, 30 if kind != np.float16 else 3, 500)
+    draw = np.random.default_rng(0)
+    bottoms = (10 ** draw.uniform(0, 6.2, 1500)).astype(int)
+    short = (draw.integers(-3 * bottoms, 3 * bottoms) / bottoms).astype(kind)
+    nudged = short + draw.integers(-10, 11, len(short)).astype(kind) * np.spacing(short)
+    wide = draw.normal(size=500) * 10.0 ** draw.integers(-30, 30 if kind != np.float16 else 3, 500)
     values = np.concatenate([short, nudged, wide.astype(kind), np.array([0, -0.0, 100, 1e4], kind)])
     bulk, single = Reader(), Reader()
     assert list(bulk.floats(values)) == list(map(single.number, values))
@@ -82,8 +83,8 @@ def test_an_array_is_read_as_its_entries_are(kind):
 
 
 def test_a_mixed_list_is_read_as_its_entries_are():
-    random = np.random.default_rng(0)
-    floats = random.integers(0, 2**64, 300, dtype=np.uint64).view(float)
+    draw = np.random.default_rng(0)
+    floats = draw.integers(0, 2**64, 300, dtype=np.uint64).view(float)
     values = [
         *floats[np.isfinite(floats)].tolist(),
         2.0**62,
@@ -94,8 +95,38 @@ def test_a_mixed_list_is_read_as_its_entries_are():
     ]
     for k in range(1, 40):
         values += [k**k, Fraction(k, 7), f"{k}/9", f"-{k}.5e-{k}", f"{k}%", Decimal(k), np.int8(k)]
-    values = [values[k] for k in random.permutation(len(values))]
+    values = [values[k] for k in draw.permutation(len(values))]
     assert list(Reader().numbers(values, str)) == list(map(read_scalar, values))
+
+
+def test_a_column_of_text_is_read_as_fractions_read_it():
+    draw, texts = random.Random(0), []
+
+    def digits():
+        return "".join(draw.choices("0123456789", k=draw.choice([1, 1, 2, 17, 19, 40, 700])))
+
+    for _ in range(600):
+        mantissa = draw.choice([digits(), f"{digits()}.", f".{digits()}", f"{digits()}.{digits()}"])
+        exponent = draw.choice(["", "", f"e{draw.randint(-30, 30)}", f"E+{draw.randint(0, 1200):04}"])
+        texts.append(
+            (draw.choice(["", "-", "+"]) + mantissa + exponent, draw.choice(["", "", f"{digits()}7"]))
+        )
+    texts = draw.choices(texts, k=900)
+    read = Reader().numbers([f"{top}/{bottom}" if bottom else top for top, bottom in texts], str)
+    assert plain(read) == [Fraction(top) / int(bottom or 1) for top, bottom in texts]
+
+
+@pytest.mark.parametrize("wrong", ["1/0", "1/00", "1,5", "1e", "1/2/3", "1.2.3", "", "-", "1_0", "٣", "1\n2"])
+def test_a_long_column_names_its_first_wrong_number(wrong):
+    texts = [f"{k}.5" for k in range(100)]
+    texts[70] = texts[90] = wrong
+    with pytest.raises(InputError, match=r"^70: "):
+        Reader().numbers(texts, str)
+
+
+def test_one_long_denominator_does_not_lengthen_the_other_numbers():
+    read = Reader().numbers(["0.5"] * 1000 + ["1e-99999"], str)
+    assert read.tops[0].bit_length() < 64 and public(read.sum()) == 500 + Fraction(1, 10**99999)
 
 
 def by_the_rule(row):
@@ -113,10 +144,10 @@ def by_the_rule(row):
 
 
 def test_rounded_rows_follow_the_rule():
-    random, rows = np.random.default_rng(1), []
+    draw, rows = np.random.default_rng(1), []
     for _ in range(1000):
-        weights = random.integers(1, random.choice([4, 30, 1000, 10**9]), random.integers(2, 6))
-        digits = random.choice([5, 6, 8, 10, 13, 16, 17])
+        weights = draw.integers(1, draw.choice([4, 30, 1000, 10**9]), draw.integers(2, 6))
+        digits = draw.choice([5, 6, 8, 10, 13, 16, 17])
         rows.append([f"{chance:.{digits}g}" for chance in weights / weights.sum()])
     read, notes = settled(*rows)
     assert read == [chance for row in rows for chance in by_the_rule(row)]

@@ -137,6 +137,8 @@ def test_a_mistyped_next_state_is_refused_with_the_way_out(written, refusal, mea
         (ring("go,s3,", "go,s4,", "stay,s3,", "stay,s0,", size=4), "'s4'; did you mean 's3'?"),
         (ring("go,s3,", "go,goal,", "go,s5,", "go,gaol,"), "unknown state 'gaol'; did you mean 'goal'?"),
         (ring("s3,stay", "s33,stay"), "line 9: unknown state 's33'; did you mean 's3'?"),
+        (ring("s3,stay", "s3,Stay"), "line 9: unknown action 'Stay'; did you mean 'stay'?"),
+        (ring("s3,stay", "s3,sty"), "line 9: unknown action 'sty'; did you mean 'stay'?"),
         (ring("s10,go", "s1O,go"), "line 22: unknown state 's1O'; did you mean 's10'?"),
     ],
 )
@@ -152,6 +154,7 @@ def test_other_slips_are_refused(refusal, text, said):
         (ring("go,s3,", "go,hole 1,", "go,s5,", "go,hole 2,"), ["hole 1", "hole 2"]),
         (ring("go,s3,", "go,t1,", "go,s5,", "go,t1,"), ["t1"]),
         (ring("s5,go,s6,1\ns5,stay,s5,1\n", ""), ["s5"]),
+        (ring("s3,stay,s3,1", "s3,stray,s3,1\ns3,stray,s3,0"), []),
         (ring("s0,go", "s11,begin,s0,1\ns0,go"), []),
         ("s,a,next,p\n" + "".join(f"{k // 2},{k % 2},{k},1\n" for k in range(2, 16)), range(8, 16)),
         ("s,a,next,p\nr0c0,down,r1c0,1\nr0c0,right,r0c1,1\nr0c1,down,r1c1,1\n", ["r1c0", "r1c1"]),
@@ -160,6 +163,12 @@ def test_other_slips_are_refused(refusal, text, said):
 def test_real_terminal_states_need_no_rows(written, text, ends):
     model = load(written("m.csv", text), "1/2")
     assert [state for state in model.states if not model.actions(state)] == list(map(str, ends))
+
+
+def test_lines_are_counted_through_long_files_and_cells_with_line_breaks(refusal):
+    rows = [f'{k},go,0,1,"a\nremark"' if k % 700 == 0 else f"{k},go,0,1," for k in range(3000)]
+    text = "s,a,next,p,note\n\n" + "\n".join(rows).replace("2500,go,0,1", "2500,go,0,one")
+    assert "line 2507, column 'probability'" in refusal("m.csv", text)
 
 
 def test_a_list_of_terminal_states_is_the_whole_list(refusal):

@@ -5,7 +5,7 @@ from typing import Any
 
 from exactirl.ambiguity.finite.tables import FiniteRobustness, finite_robustness
 from exactirl.errors import InputError, UnknownName, located, quoted
-from exactirl.mdp.reading.tables import named
+from exactirl.mdp.reading.entries import named
 
 KEYS = ("f", "g", "partition", "distance", "epsilon")
 

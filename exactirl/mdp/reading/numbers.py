@@ -1,7 +1,7 @@
 """Numbers coming in: the one rule, for every reader, on what a typed or rounded number stands for.
 
 Text is exact as typed. A binary float, and a row of probabilities that misses 1 by rounding, stand for what
-their author meant. In bulk, floats only pick out the few numbers that the rule could change.
+their author meant.
 """
 
 import re
@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache
 from operator import mul
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -17,9 +16,9 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from exactirl import progress
-from exactirl.algebra.numbers.rationals import decimal, simplest_between
+from exactirl.algebra.numbers.rationals import decimal
 from exactirl.algebra.scalars import FieldElement, Scalar
-from exactirl.algebra.vectors import Indices, Mask, Objects, Vector, numbered, objects, owners, starts_of
+from exactirl.algebra.vectors import Indices, Objects, Vector, numbered, objects, owners, starts_of
 from exactirl.errors import InputError, LimitError, at, located, quoted
 from exactirl.mdp.reading.columns import Column
 from exactirl.mdp.reading.literals import (
@@ -31,20 +30,27 @@ from exactirl.mdp.reading.literals import (
     plain_terms,
     printed_floats,
 )
+from exactirl.mdp.reading.rounding import (
+    FLOAT_ODDS,
+    may_be_short,
+    normalised,
+    roundings,
+    short_reading,
+    typed_digits,
+)
 
 if TYPE_CHECKING:
     from exactirl.algebra.symbolic.parameters import Parameters
 
 ROW_TOLERANCE = fmpq(1, 10**4)
 ULPS = 8
-SHORT = 10**6
-"""The greatest denominator of a short reading."""
 
 Place: TypeAlias = Callable[[int], str]
 """Says where the number or the row with this index was found."""
 
-_FLOAT_ODDS, _ROW_ODDS = 1000, 5
 _FEW = 16
+_LONG = 256
+"""Whether to share a denominator of more bits depends on how often each number occurs."""
 
 
 def read_scalar(value: Any) -> Scalar:
@@ -56,9 +62,8 @@ def read_scalar(value: Any) -> Scalar:
     return Reader().number(value)
 
 
-def _vector(terms: Sequence[Any]) -> Vector:
-    tops, bottoms = objects([top for top, _ in terms]), objects([bottom for _, bottom in terms])
-    return _tidied(Vector.fractions(tops, bottoms))
+def _apart(terms: Sequence[Any]) -> tuple[Objects, Objects]:
+    return objects([top for top, _ in terms]), objects([bottom for _, bottom in terms])
 
 
 def _tidied(vector: Vector) -> Vector:
@@ -80,79 +85,6 @@ def _replaced(vector: Vector, places: Indices, entries: Vector) -> Vector:
     order = np.cumsum(kept) - 1
     order[places] = np.arange(len(vector) - len(places), len(vector))
     return _joined(_tidied(vector[kept]), entries)[order]
-
-
-def _short_reading(value: fmpq, tolerance: fmpq, odds: int) -> fmpq:
-    """Return the fraction within `tolerance` if it is so short that chance gives one 1 time in `odds`."""
-    reading = simplest_between(value - tolerance, value + tolerance)
-    bottom = reading.denominator
-    return reading if bottom <= SHORT and bottom**2 * tolerance * odds <= 1 else value
-
-
-def _may_be_short(values: Any, least: Any, most: Any, odds: int) -> Mask:
-    """Guess, erring towards yes, which of these non-negative floats have a short reading.
-
-    Each tolerance lies between `least` and `most`. A short reading is a convergent of the continued
-    fraction by nearest integers.
-    """
-    found, places = np.zeros(len(values), dtype=bool), np.arange(len(values))
-    rest, before, bottom = values, np.zeros(len(values)), np.ones(len(values))
-    with np.errstate(all="ignore"):
-        longest = 1.01 * np.minimum(SHORT, (odds * least) ** -0.5)
-        slack = 1.1 * most + 1e-15 * values
-        while len(places):
-            short, scaled = np.abs(bottom) <= longest[places], values[places] * bottom
-            near = np.abs(scaled - np.rint(scaled)) <= slack[places] * np.abs(bottom)
-            found[places[short & near]] = True
-            going = np.flatnonzero(short & ~near)
-            places, rest, before, bottom = places[going], rest[going], before[going], bottom[going]
-            rest = 1 / (rest - np.rint(rest))
-            before, bottom = bottom, np.rint(rest) * bottom + before
-    return found
-
-
-@cache
-def _typed_digits(kind: Any) -> int:
-    """A float that prints with more digits than this was made by arithmetic, and by no author."""
-    return np.finfo(kind).precision - 2
-
-
-def _decimal_form(value: fmpq) -> tuple[int, int] | None:
-    """Return the number of significant digits and of places, for a decimal of up to 60 places."""
-    scaled, rest = divmod(abs(value.numerator) * fmpz(10) ** 60, value.denominator)
-    digits = str(scaled)
-    return None if rest else (len(digits.rstrip("0")), 60 - len(digits) + len(digits.rstrip("0")))
-
-
-def _unrounded(chance: fmpq, miss: fmpq) -> fmpq:
-    """Return the short fraction that a long decimal was rounded from, if there is one."""
-    form = _decimal_form(chance)
-    if form is None or form[0] < 4:
-        return chance
-    return _short_reading(chance, max(fmpq(1, 10 ** form[1]), miss) * fmpq(101, 100), _ROW_ODDS) or chance
-
-
-def _roundings(chances: Vector, misses: Vector, owner: Indices) -> tuple[Indices, Vector]:
-    """Return the places of the probabilities that `_unrounded` may change, and what it makes of them."""
-    guesses, least = np.ldexp(*chances.floats()), np.ldexp(*misses.floats())[owner]
-    last_place = np.full(len(guesses), 1e-15)
-    for places in range(14, 3, -1):
-        scaled = guesses * 10.0**places
-        last_place[np.abs(scaled - np.rint(scaled)) <= 1e-15 * scaled] = 10.0**-places
-    picked = np.flatnonzero(_may_be_short(guesses, least, np.maximum(least, last_place), _ROW_ODDS))
-    chances, misses = chances[picked], misses[owner[picked]]
-    keys = chances.classes() * len(picked) + misses.classes()
-    _, first, same = np.unique(keys, return_index=True, return_inverse=True)
-    return picked, Vector.of(map(_unrounded, chances[first], misses[first]))[same]
-
-
-def _rescaled(weights: Objects, starts: Indices) -> Vector:
-    """Divide each row of integers by its sum."""
-    tops, rows = objects(list(map(int, weights.tolist()))), owners(starts)
-    tops //= np.gcd.reduceat(tops, starts[:-1])[rows]
-    totals = np.add.reduceat(tops, starts[:-1])
-    scales = Vector.fractions(np.ones(len(totals), dtype=object), totals)[rows]
-    return Vector(tops * scales.tops, scales.bottom, scales.local)
 
 
 def _refusal(total: Scalar, symbolic: bool) -> InputError:
@@ -243,11 +175,11 @@ class Reader:
     def _float(self, value: Any) -> fmpq:
         if (printed := parse_rational(text := str(value))) is None:
             raise InputError(f"{value} is not a finite number")
-        if len(text.partition("e")[0].replace(".", "").strip("-0")) <= _typed_digits(np.dtype(type(value))):
+        if len(text.partition("e")[0].replace(".", "").strip("-0")) <= typed_digits(np.dtype(type(value))):
             return printed
         # Halved, because the spacing above the greatest float is infinite.
         tolerance = 2 * ULPS * fmpq(*np.spacing(abs(value) / 2).as_integer_ratio())
-        if (reading := _short_reading(printed, tolerance, _FLOAT_ODDS)) != printed:
+        if (reading := short_reading(printed, tolerance, FLOAT_ODDS)) != printed:
             self._snapped.record(reading - printed)
         return reading
 
@@ -293,7 +225,7 @@ class Reader:
         if issubclass(kinds[0], float | np.floating):
             return self.floats(np.array(values))
         if kinds[0] in (int, Fraction):
-            return _vector([value.as_integer_ratio() for value in values])
+            return _tidied(Vector.fractions(*_apart([value.as_integer_ratio() for value in values])))
         return Vector.of(map(self.number, values))
 
     def _expand(self, digits: int) -> None:
@@ -302,19 +234,21 @@ class Reader:
             raise LimitError(f"the large exponents stand for more than the limit of {MAX_EXPANDED:,} digits")
 
     def _texts(self, column: Column) -> Vector:
-        texts = column.texts
+        texts, codes = column.texts, column.codes
         plain, tops, bottoms = np.zeros(len(texts), dtype=bool), objects([]), objects([])
         if len(texts) >= 4 * _FEW:
             plain, tops, bottoms = map(np.concatenate, zip(*map(plain_terms, in_blocks(texts)), strict=True))
-        if plain.all():
-            return _tidied(Vector.fractions(tops, bottoms))[column.codes]
-        others, repeats = objects(texts)[~plain].tolist(), np.bincount(column.codes)[~plain].tolist()
-        self._expand(sum(map(mul, map(expansion, others), repeats)))
-        terms = [terms for block in in_blocks(others) for terms in map(parse_terms, block)]
-        if None in terms:
-            return Vector.of(map(self.number, texts))[column.codes]
-        read = _vector([*zip(tops, bottoms, strict=True), *terms])
-        return read[np.argsort(np.argsort(~plain, kind="stable"))[column.codes]]
+        if not plain.all():
+            others, repeats = objects(texts)[~plain].tolist(), np.bincount(codes)[~plain].tolist()
+            self._expand(sum(map(mul, map(expansion, others), repeats)))
+            terms = [terms for block in in_blocks(others) for terms in map(parse_terms, block)]
+            if None in terms:
+                return Vector.of(map(self.number, texts))[codes]
+            tops, bottoms = map(np.concatenate, zip((tops, bottoms), _apart(terms), strict=True))
+            codes = np.argsort(np.argsort(~plain, kind="stable"))[codes]
+        if (read := Vector.fractions(tops, bottoms)).bottom.bit_length() > _LONG:
+            return _tidied(Vector.fractions(tops[codes], bottoms[codes]))
+        return _tidied(read)[codes]
 
     def floats(self, values: np.ndarray) -> Vector:
         """Read a flat array of floats or integers as `number` would, each distinct value once."""
@@ -325,10 +259,10 @@ class Reader:
             return Vector.of(map(self.number, distinct))[places]
         tolerances = 2 * ULPS * np.spacing(np.abs(distinct) / 2).astype(float)
         picked = np.flatnonzero(
-            _may_be_short(np.abs(distinct).astype(float), tolerances, tolerances, _FLOAT_ODDS)
+            may_be_short(np.abs(distinct).astype(float), tolerances, tolerances, FLOAT_ODDS)
         )
         printed, digits = printed_floats(distinct)
-        picked = picked[digits[picked] > _typed_digits(values.dtype)]
+        picked = picked[digits[picked] > typed_digits(values.dtype)]
         return _replaced(printed, picked, Vector.of(map(self.number, distinct[picked])))[places]
 
     def settle(self, entries: Vector, starts: Indices, place: Place) -> Vector:
@@ -350,13 +284,13 @@ class Reader:
         for row in np.flatnonzero(~(-abs(misses)).at_least(-ROW_TOLERANCE))[:1]:
             raise at(place(rows[row]), _refusal(misses[row] + 1, symbolic=False))
         progress.report(f"settling {len(rows):,} rounded rows")
-        picked, readings = _roundings(chances, abs(misses), owner)
+        picked, readings = roundings(chances, abs(misses), owner)
         moves, by_row = readings - chances[picked], starts_of(np.bincount(owner[picked], minlength=len(rows)))
         failed = (misses + moves.sums(by_row)).nonzero()
         kept, rescaled = ~failed[owner[picked]], failed[owner]
         self._simplified.record(moves[kept].bound(), int((~failed).sum()))
         self._rescaled.record(misses[failed].bound(), int(failed.sum()))
-        settled = _rescaled(weights[rescaled], starts_of(np.diff(starts)[failed]))
+        settled = normalised(weights[rescaled], starts_of(np.diff(starts)[failed]))
         changed = np.concatenate([places[picked[kept]], places[rescaled]])
         return _replaced(entries, changed, _joined(_tidied(readings[kept]), settled))
 

@@ -15,19 +15,9 @@ from exactirl.mdp.layout import Layout
 from exactirl.mdp.limits import require_room
 from exactirl.mdp.model import Model, assemble, read_discount
 from exactirl.mdp.policy import Policy
+from exactirl.mdp.reading.entries import choice_name, entries_of, layout_of, named, state_name
 from exactirl.mdp.reading.numbers import Reader
-from exactirl.mdp.reading.tables import (
-    KEYWORDS,
-    choice_name,
-    entries_of,
-    layout_of,
-    named,
-    read_by_state,
-    read_policy,
-    read_reward,
-    read_triples,
-    state_name,
-)
+from exactirl.mdp.reading.tables import KEYWORDS, read_by_state, read_policy, read_reward, read_triples
 from exactirl.mdp.reward import ANY_OTHER, Reward
 
 _NAMES = (str, int, np.integer)
@@ -73,7 +63,7 @@ def sections(data: Any) -> dict[str, Any]:
         if (plain := key.strip().lower()) in parts:
             raise InputError(f"the key {quoted(key)} is given twice")
         parts[plain] = value
-    if str(version := parts.get("version", VERSION)) != str(VERSION):
+    if str(version := parts.get("version", VERSION)).removesuffix(".0") != str(VERSION):
         raise InputError(
             f"the file has format version {quoted(version)}; this release reads version {VERSION}"
         )
