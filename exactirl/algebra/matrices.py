@@ -9,8 +9,17 @@ from typing import Any, overload
 import numpy as np
 from flint import fmpz_mat
 
-from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.vectors import Indices, Integer, Objects, Vector, owners, reduce_segments, starts_of
+from exactirl.algebra.scalars import FieldElement, Scalar
+from exactirl.algebra.vectors import (
+    Indices,
+    Integer,
+    Objects,
+    Vector,
+    objects,
+    owners,
+    reduce_segments,
+    starts_of,
+)
 
 SMALL = 48
 """Up to this many unknowns, dense exact methods win."""
@@ -164,7 +173,7 @@ class Matrix:
 
     def __matmul__(self, other: "Vector | Matrix") -> "Vector | Matrix":
         if isinstance(other, Vector):
-            return self._applied(other)
+            return self._applied(other) if other.rational else self._applied_in_field(other)
         starts, places = other._gather(self.columns)
         mine = owners(starts)
         products = self.entries[mine] * other.entries[places]
@@ -189,6 +198,13 @@ class Matrix:
         for row, column, top in zip(self.rows.tolist(), self.columns.tolist(), entries.tops, strict=True):
             dense[row, column] = top
         return dense, entries.bottom
+
+    def _applied_in_field(self, vector: Vector) -> Vector:
+        element = next((top for top in vector.tops if isinstance(top, FieldElement)), None)
+        if element is None or len(self.columns) < 2 * self.height:
+            return self._applied(vector)
+        tops, factor = element.cleared(vector.tops.tolist())
+        return self._applied(Vector(objects(tops), vector.bottom, vector.local, False)) * factor
 
     def _applied(self, vector: Vector) -> Vector:
         tops, local = self.aligned

@@ -35,6 +35,10 @@ class FieldElement(ABC):
     def public(self) -> Number:
         """Return the number in the form that users get back."""
 
+    def cleared(self, scalars: list[Scalar]) -> tuple[list[Scalar], Scalar]:
+        """Take a factor out of some scalars of this field, so that what is left is cheaper to add."""
+        return scalars, 1
+
     def __lt__(self: Any, other: Scalar) -> bool:
         return sign(self - other) < 0
 

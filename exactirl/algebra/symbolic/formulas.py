@@ -55,23 +55,26 @@ def quotient_expression(top: fmpq_mpoly, bottom: fmpq_mpoly, names: tuple[str, .
     import sympy
 
     scale, factors = _factored(top, bottom)
-    powers = (_expression(tuple(factor.terms()), names) ** power for factor, power in factors)
+    powers = (
+        _expression(tuple(zip(map(int, factor.coeffs()), factor.monoms(), strict=True)), names) ** power
+        for factor, power in factors
+    )
     return sympy.Mul(sympy.Rational(int(scale.p), int(scale.q)), *powers)
 
 
 @lru_cache(maxsize=16)
-def _expression(terms: tuple[tuple[tuple[int, ...], fmpq], ...], names: tuple[str, ...]) -> Any:
+def _expression(terms: tuple[tuple[int, tuple[int, ...]], ...], names: tuple[str, ...]) -> Any:
     """Build a polynomial in SymPy's own order. Having SymPy evaluate it gives the same, but slowly."""
     from sympy import Add, Basic, Integer, Mul
 
     constant, others = [], []
-    for exponents, coefficient in sorted(terms, key=lambda term: term[1]):  # nearly the final order
-        factors = [Integer(int(coefficient.p))] * (coefficient != 1)
+    for coefficient, exponents in sorted(terms):  # nearly the final order
         if any(exponents):
-            others.append(Mul(*factors, *_monomial(exponents, names), evaluate=False))
+            factors = (Integer(coefficient),) * (coefficient != 1) + _monomial(exponents, names)
+            others.append(Mul._from_args(factors, is_commutative=True))
         else:
-            constant.append(Integer(int(coefficient.p)))
-    return Add(*constant, *sorted(others, key=cmp_to_key(Basic.compare)), evaluate=False)
+            constant.append(Integer(coefficient))
+    return Add._from_args((*constant, *sorted(others, key=cmp_to_key(Basic.compare))), is_commutative=True)
 
 
 @lru_cache(maxsize=4096)

@@ -55,10 +55,11 @@ class RationalFunction(FieldElement):
     Get one from `Parameters.read` or by arithmetic; a constant result is an `fmpq`.
     """
 
-    __slots__ = ("bottom", "parameters", "top")
+    __slots__ = ("_hash", "bottom", "parameters", "top")
 
     def __init__(self, parameters: "Parameters", top: fmpq_mpoly, bottom: fmpq_mpoly) -> None:
         self.parameters, self.top, self.bottom = parameters, top, bottom
+        self._hash: int | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self.parameters, self.top.to_dict(), self.bottom.to_dict())
@@ -104,6 +105,8 @@ class RationalFunction(FieldElement):
                 return NotImplemented
             return RationalFunction(self.parameters, self.top * factor, self.bottom) if factor else fmpq(0)
         a, b = self._with(other)
+        if a.bottom.is_one() and b.bottom.is_one():
+            return RationalFunction(a.parameters, a.top * b.top, a.bottom)
         one, two = a.top.gcd(b.bottom), b.top.gcd(a.bottom)
         return _coprime(a.parameters, (a.top / one) * (b.top / two), (a.bottom / two) * (b.bottom / one))
 
@@ -147,8 +150,26 @@ class RationalFunction(FieldElement):
         return False
 
     def __hash__(self) -> int:
-        point = self.parameters.fingerprint
-        return hash((self.top(*point), self.bottom(*point)))
+        if self._hash is None:
+            top, bottom = (part(*self.parameters.fingerprint) for part in (self.top, self.bottom))
+            self._hash = hash((top.p, top.q, bottom.p, bottom.q))
+        return self._hash
+
+    def cleared(self, scalars: list[Scalar]) -> tuple[list[Scalar], Scalar]:
+        # The entries of a solution share most of one long denominator, and need no gcd without it.
+        longest = max((x for x in scalars if isinstance(x, RationalFunction)), key=lambda x: len(x.bottom))
+        parameters, common = longest.parameters, longest.bottom
+        one = parameters.ring.constant(1)
+        scale = _coprime(parameters, common, one)
+
+        def scaled(scalar: Scalar) -> Scalar:
+            if isinstance(scalar, RationalFunction) and scalar.parameters is parameters:
+                factor, rest = divmod(common, scalar.bottom)
+                if not rest:
+                    return _coprime(parameters, scalar.top * factor, one)
+            return scalar * scale
+
+        return (scalars if common.is_one() else list(map(scaled, scalars))), _coprime(parameters, one, common)
 
     def signs(self) -> Signs:
         """Return a set that holds every sign that the function takes on its domain, away from its poles."""
