@@ -58,10 +58,14 @@ class RewardClass:
         """The given reward, or a draw that no order finds trivial unless it finds them all so."""
         if self.setting.reward is not None:
             return self.setting.reward
-        space, random = self.setting.space, Random(self.seed)
-        avoided = [rays.invariant for rays in self._of(Rays) if not space <= rays.invariant]
-        draws = iter(lambda: space.sample(random, _SPREAD), None)
-        return next(draw for draw in draws if not any(draw in kernel for kernel in avoided))
+        random = Random(self.seed)
+        draws = iter(lambda: self.setting.space.sample(random, _SPREAD), None)
+        return next(draw for draw in draws if not any(draw in rays.invariant for rays in self._avoided))
+
+    @cached_property
+    def _avoided(self) -> list[Rays]:
+        """The orders that do not find a generic reward trivial."""
+        return [rays for rays in self._of(Rays) if not self.setting.space <= rays.invariant]
 
     def _common(self, parts: Iterable[Subspace]) -> Subspace:
         return reduce(and_, parts, self.setting.space)
@@ -76,9 +80,15 @@ class RewardClass:
         """The directions that all sources but V* leave."""
         if self.linear:
             return self.lines
-        # Finitely many cones cover the space, so that of a generic reward is open in it.
-        skipped = (OptimalValues, OptimalActions) if self.setting.reward is None else OptimalValues
-        return self._common(p.directions(self.reward) for p in self.partitions if not isinstance(p, skipped))
+        partitions = [p for p in self.partitions if not isinstance(p, OptimalValues)]
+        if self.setting.reward is not None:
+            return self._common(p.directions(self.reward) for p in partitions)
+        # Finitely many cones of optimal actions cover the space, so that of a generic reward is open in it.
+        return self._common(
+            p.invariant.extended(lambda: self.reward) if p in self._avoided else p.invariant
+            for p in partitions
+            if not isinstance(p, OptimalActions)
+        )
 
     @cached_property
     def inner(self) -> Subspace:

@@ -12,11 +12,12 @@ from exactirl.ambiguity.objects import ALL_DYNAMICS, OBJECTS, ObjectLike, Reward
 from exactirl.ambiguity.partitions import Affine, OptimalValues, Partition
 from exactirl.ambiguity.refinement import Refinement, placeable, refinement
 from exactirl.ambiguity.settings import Setting
-from exactirl.derivations.derivation import Derivation, few
-from exactirl.derivations.document import Document, Paragraph, Table
+from exactirl.derivations.derivation import Derivation
+from exactirl.derivations.document import Document
 from exactirl.derivations.result import Result
 from exactirl.errors import UnknownName
 from exactirl.mdp.model import Model, PolicyLike
+from exactirl.rewards.spaces.inclusions import Inclusions
 from exactirl.rewards.spaces.named import trivial
 from exactirl.rewards.spaces.views import counted
 
@@ -52,33 +53,38 @@ class Lattice(Result):
             raise UnknownName("object", name, self._sources)
         return self._sources[name]
 
+    @cached_property
+    def _inclusions(self) -> Inclusions:
+        return Inclusions([partition.invariant for _, partition in self._sources.values()])
+
     def refines(self, first: str, second: str) -> Refinement:
         """Say whether the first object determines the second, with the reason or a `witness` against."""
         if (names := (first, second)) not in self._known:
             progress.report(f"comparing {first} with {second}")
-            self._known[names] = refinement(names, self._source(first)[1], self._source(second)[1])
+            partitions = [self._source(name)[1] for name in names]
+            nested = self._inclusions.holds(*map(list(self._sources).index, names))
+            self._known[names] = refinement(names, partitions[0], partitions[1], nested)
         return self._known[names]
 
     @cached_property
     def _groups(self) -> list[list[str]]:
         nodes: list[list[str]] = []
-        for name, (_, partition) in self._sources.items():
-            size = partition.invariant.dimension
-            alike = (node for node in nodes if self._sources[node[0]][1].invariant.dimension == size)
-            if node := next(
-                (n for n in alike if self.refines(name, n[0]) and self.refines(n[0], name)), None
-            ):
+        for name in self._sources:
+            alike = (node for node in nodes if self._size(node[0]) == self._size(name))
+            equal = (node for node in alike if self.refines(name, node[0]) and self.refines(node[0], name))
+            if node := next(equal, None):
                 node.append(name)
             else:
                 nodes.append([name])
         return nodes
 
+    def _size(self, name: str) -> int:
+        return self._sources[name][1].invariant.dimension
+
     @cached_property
-    def _order(self) -> set[tuple[str, str]]:
+    def order(self) -> set[tuple[str, str]]:
         """The pairs of nodes where the first is strictly finer. What transitivity settles is not computed."""
-        names = sorted(
-            (node[0] for node in self._groups), key=lambda n: self._sources[n][1].invariant.dimension
-        )
+        names = sorted((node[0] for node in self._groups), key=self._size)
         known: dict[tuple[str, str], bool] = {}
         for a, b in sorted(permutations(names, 2), key=lambda pair: -names.index(pair[0])):
             if any(known.get((a, c)) and known.get((c, b)) for c in names):
@@ -92,11 +98,11 @@ class Lattice(Result):
     @cached_property
     def nodes(self) -> list[list[str]]:
         """Finer partitions come first."""
-        return sorted(self._groups, key=lambda node: sum(coarser == node[0] for _, coarser in self._order))
+        return sorted(self._groups, key=lambda node: sum(coarser == node[0] for _, coarser in self.order))
 
     @cached_property
     def edges(self) -> list[tuple[str, str]]:
-        names, order = [node[0] for node in self.nodes], self._order
+        names, order = [node[0] for node in self.nodes], self.order
         return [
             (a, b)
             for a, b in permutations(names, 2)
@@ -114,24 +120,25 @@ class Lattice(Result):
         return RewardClass.of(setting)
 
     @cached_property
-    def _classes(self) -> dict[str, RewardClass]:
+    def classes(self) -> dict[str, RewardClass]:
+        """The generic class of each node."""
         return {node[0]: self._generic(node[0]) for node in self.nodes}
 
     def meet(self, first: str, second: str) -> Meet:
         """Return the coarsest partition that refines both: what the two objects show together."""
         first, second = self.node(first)[0], self.node(second)[0]
-        order = self._order | {(name, name) for name in self._classes}
-        lower = [name for name in self._classes if {(name, first), (name, second)} <= order]
-        below = [a for a in lower if not any((a, b) in self._order for b in lower)]
+        order = self.order | {(name, name) for name in self.classes}
+        lower = [name for name in self.classes if {(name, first), (name, second)} <= order]
+        below = [a for a in lower if not any((a, b) in self.order for b in lower)]
         if below in ([first], [second]):
-            return Meet(below[0], self._classes[below[0]].bounds[0], below)
+            return Meet(below[0], self.classes[below[0]].bounds[0], below)
         both = self._generic(first, second)
         # Translates of one subspace equal a finer partition of their kind and dimension.
         flat = both.linear or (
             {type(partition) for partition in both.partitions} == {Affine, OptimalValues}
             and both.outer <= trivial(self.setting.models[0], everywhere=True)
         )
-        sizes = {name: self._classes[name].lines.dimension for name in below} if flat else {}
+        sizes = {name: self.classes[name].lines.dimension for name in below} if flat else {}
         equal = (name for name, size in sizes.items() if size == both.bounds[0])
         return Meet(next(equal, None), both.bounds[0], below)
 
@@ -141,33 +148,26 @@ class Lattice(Result):
         import networkx
 
         graph = networkx.DiGraph()
-        for node, generic in zip(self.nodes, self._classes.values(), strict=True):
+        for node, generic in zip(self.nodes, self.classes.values(), strict=True):
             graph.add_node(node[0], objects=list(node), shape=generic.shape, dimension=generic.bounds[0])
         graph.add_edges_from((*edge, {"reason": self.refines(*edge).reason}) for edge in self.edges)
         return graph
 
     def graphml(self) -> str:
         """Return the diagram as GraphML, with a node's objects on one line each."""
-        import networkx
+        from exactirl.ambiguity.lattice_views import graphml
 
-        graph = self.graph.copy()
-        for _, data in graph.nodes(data=True):
-            data["objects"] = "\n".join(data["objects"])
-        return "\n".join(networkx.generate_graphml(graph)) + "\n"
+        return graphml(self)
 
     def dot(self) -> str:
         """Return the diagram in Graphviz's language."""
+        from exactirl.ambiguity.lattice_views import dot
 
-        def text(*lines: str) -> str:
-            return '"' + "\\n".join(line.replace("\\", "\\\\").replace('"', '\\"') for line in lines) + '"'
-
-        nodes = (f"  {text(node[0])} [label={text(*node)}];\n" for node in self.nodes)
-        edges = (f"  {text(finer)} -> {text(coarser)};\n" for finer, coarser in self.edges)
-        return "".join(["digraph ambiguity {\n  node [shape=box];\n", *nodes, *edges, "}\n"])
+        return dot(self)
 
     @cached_property
     def verdict(self) -> dict[str, Any]:
-        dimensions = {name: each.bounds[0] for name, each in self._classes.items()}
+        dimensions = {name: each.bounds[0] for name, each in self.classes.items()}
         return {"nodes": self.nodes, "edges": list(map(list, self.edges)), "dimensions": dimensions}
 
     @property
@@ -175,14 +175,15 @@ class Lattice(Result):
         merged = "; ".join(" = ".join(node) for node in self.nodes if len(node) > 1)
         return f"{counted(len(self.nodes), 'partition')} and {counted(len(self.edges), 'edge')}: {merged}"
 
-    def _pair(self) -> tuple[str, str] | None:
+    @property
+    def pair(self) -> tuple[str, str] | None:
         """The two objects, if just two were asked about."""
         names = list(self._sources)
         return (names[0], names[1]) if len(names) == 2 else None
 
     def to_json(self) -> dict[str, Any]:
         answer = dict(self.verdict)
-        if pair := self._pair():
+        if pair := self.pair:
             answer["meet"] = self.meet(*pair)._asdict()
             answer["comparisons"] = [
                 {
@@ -196,63 +197,14 @@ class Lattice(Result):
         return answer
 
     def summary(self) -> Document:
-        numbers = {node[0]: number for number, node in enumerate(self.nodes, 1)}
-        rows = (
-            (
-                numbers[node[0]] if name == node[0] else "",
-                name,
-                *(self._row(node[0], numbers) if name == node[0] else ("", "", "")),
-            )
-            for node in self.nodes
-            for name in node
-        )
-        header = ["node", "objects", "generic class", "dimension", "refines"]
-        blocks: list[Any] = [Table(header, rows), self.setting.models[0].reachable.note() and _UNREACHABLE]
-        if pair := self._pair():
-            blocks += (*self.refines(*pair).summary().blocks, *self.refines(*pair[::-1]).summary().blocks)
-            blocks.append(Paragraph(f"Together they leave dimension {self.meet(*pair).dimension:,}."))
-        return Document("Reward objects, from the least ambiguous", blocks)
+        from exactirl.ambiguity.lattice_views import summarise
 
-    def _row(self, name: str, numbers: dict[str, int]) -> tuple[Any, ...]:
-        generic = self._classes[name]
-        return (
-            generic.shape,
-            generic.bounds[0],
-            ", ".join(str(numbers[b]) for a, b in self.edges if a == name),
-        )
+        return summarise(self)
 
     def explain(self) -> Derivation:
-        proof = Derivation("The order of the reward objects")
-        proof.section("What can be added to a reward")
-        for each, partition in self._sources.values():
-            size = f"That leaves dimension {partition.invariant.dimension:,}."
-            proof.step(f"{each.name}. {each.reason} {size}", reference=each.reference)
-        if len(self.nodes) < len(self._sources):
-            proof.section("Equal partitions")
-        for first, *others in self.nodes:
-            for other in others:
-                reasons = dict.fromkeys(self.refines(*pair).reason for pair in permutations((first, other)))
-                proof.step(f"{first} and {other} refine each other. {' '.join(reasons)}")
-        if self.edges:
-            proof.section("Edges")
-        for finer, coarser in self.edges:
-            proof.step(
-                f"{finer} refines {coarser}. {self.refines(finer, coarser).reason}",
-                *self.refines(coarser, finer).summary().blocks,
-            )
-        apart = [pair for pair in permutations(self._classes, 2) if not {pair, pair[::-1]} & self._order]
-        if apart:
-            proof.section("Objects that cannot be compared")
-            for pair in (shown := few(apart)):
-                proof.step("{} against {}.".format(*pair), *self.refines(*pair).summary().blocks)
-            if len(apart) > len(shown):
-                proof.say(f"… and likewise for {len(apart) - len(shown):,} more pairs (--all shows them).")
-        return proof
+        from exactirl.ambiguity.lattice_views import explain_lattice
 
-
-_UNREACHABLE = Paragraph(
-    "Some states are unreachable: a policy is observed there, but J, ORD and OPT ignore them."
-)
+        return explain_lattice(self)
 
 
 def _arrange(setting: Setting) -> Lattice:

@@ -12,7 +12,7 @@ from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.optimality import optimise
 from exactirl.rewards.all_dynamics.verdict import order_under_all_dynamics
-from exactirl.rewards.spaces.frames import Frame
+from exactirl.rewards.spaces.named import redistribution
 from exactirl.rewards.spaces.subspaces import Subspace
 from exactirl.rewards.spaces.transformations import optimal
 
@@ -115,6 +115,4 @@ class OptimalValues(Partition):
 
     def fixing(self, choices: Mask) -> Subspace:
         """Return the rewards whose mean is 0 at these choices."""
-        frame = Frame(self.model.layout)
-        forms = frame.means(self.model.transitions).take(np.flatnonzero(choices))
-        return Subspace.solving(frame, "the span of R's cone", forms)
+        return redistribution(self.model, np.flatnonzero(choices)).named("the span of R's cone")

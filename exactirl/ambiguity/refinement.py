@@ -65,17 +65,17 @@ class Refinement(Displayed):
         return Document("", blocks)
 
 
-def refinement(names: tuple[str, str], first: Partition, second: Partition) -> Refinement:
-    """Compare two partitions of one model's rewards."""
-    return Refinement(names, (first, second), *_decide(first, second))
+def refinement(names: tuple[str, str], first: Partition, second: Partition, nested: bool) -> Refinement:
+    """Compare two partitions of one model's rewards. `nested`: the first's invariant lies in the second's."""
+    return Refinement(names, (first, second), *_decide(first, second, nested))
 
 
-def _decide(f: Partition, g: Partition) -> tuple[str, Pairs | None]:
-    model, zero = f.model, Reward.of(f.model.layout)
-    if not f.invariant <= g.invariant:
+def _decide(f: Partition, g: Partition, nested: bool) -> tuple[str, Pairs | None]:
+    model = f.model
+    if not nested:
 
         def moved() -> Iterator[tuple[Reward, Reward]]:
-            direction = f.invariant.outside(g.invariant)
+            zero, direction = Reward.of(model.layout), f.invariant.outside(g.invariant)
             assert direction is not None
             yield from ((zero, direction), (zero, -direction))
 
@@ -118,12 +118,15 @@ def _from_values(model: Model, g: Partition) -> tuple[str, Pairs | None]:
         return "Both are V*.", None
     # Rewards with one V* differ only in the means of states that have several actions.
     process, zero = model.process, Reward.of(model.layout)
-    for choice in np.flatnonzero(np.diff(process.starts)[process.owner] > 1):
-        if (lowered := _losing(model, np.array([choice]))) not in g.invariant:
-            return "Lowering one of several optimal actions keeps V*, and changes the second.", [
-                (zero, lowered)
-            ]
-    return "V* fixes the mean of each state's only action, and the second ignores all other states.", None
+    choices = _reachable_first(model, np.flatnonzero(np.diff(process.starts)[process.owner] > 1))
+    if _losing(model, choices[:1]) in g.invariant and spaces.state_action(model, choices) <= g.invariant:
+        return "V* fixes the mean of each state's only action, and the second ignores all other states.", None
+    lowered = ((zero, _losing(model, np.array([choice]))) for choice in choices)
+    return "Lowering one of several optimal actions keeps V*, and changes the second.", lowered
+
+
+def _reachable_first(model: Model, choices: Indices) -> Indices:
+    return choices[np.argsort(~np.isin(choices, model.reachable.choices), kind="stable")]
 
 
 def placeable(model: Model) -> bool:
@@ -134,7 +137,10 @@ def placeable(model: Model) -> bool:
 
 def _from_all_dynamics(model: Model, g: Partition) -> tuple[str, Pairs | None]:
     """Compare ≡_Ω with a partition that ignores scaling and shaping."""
-    if spaces.trivial(model) <= g.invariant or isinstance(g, AllDynamicsOrder):
+    if (
+        isinstance(g, AllDynamicsOrder)
+        or spaces.redistribution(model, model.reachable.choices) <= g.invariant
+    ):
         return "The first fixes the order under the model's own τ, which determines the second.", None
     if isinstance(g, Rays):
 
@@ -167,7 +173,7 @@ def _to_rays(model: Model, g: Partition) -> tuple[str, Pairs | None]:
     def deepened() -> Iterator[tuple[Reward, Reward]]:
         others = np.delete(np.arange(model.layout.size), model.process.starts[:-1])
         reward = _losing(model, others)
-        for choice in others[np.argsort(~np.isin(others, model.reachable.choices), kind="stable")]:
+        for choice in _reachable_first(model, others):
             yield reward, reward + _losing(model, np.array([choice]))
 
     return "Making one bad action worse keeps the optimal actions, and changes the order.", deepened()

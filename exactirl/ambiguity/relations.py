@@ -12,7 +12,7 @@ from exactirl.mdp.model import Model
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.solving.chain import Chain
 from exactirl.rewards.spaces.frames import Frame
-from exactirl.rewards.spaces.named import possible_triples
+from exactirl.rewards.spaces.named import means, possible_triples
 from exactirl.rewards.spaces.subspaces import Subspace
 from exactirl.rewards.spaces.views import label_text
 
@@ -54,7 +54,7 @@ class Bellman:
                 return "r" + label_text(model.layout.label(choices[k]))
             return f"V({model.states[states[k - len(choices)]]})"
 
-        forms = frame.means(model.transitions).take(choices)
+        forms = means(model, choices)
         return Subspace.satisfying(frame, forms, frame.triples + choices, Matrix.stacked(relations), name_of)
 
 

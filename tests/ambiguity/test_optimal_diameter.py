@@ -14,6 +14,7 @@ import exactirl
 from exactirl.algebra import copositive
 from exactirl.ambiguity.diameters import cone_angles, cone_guesses
 from exactirl.ambiguity.diameters import optimal as optimal_diameter
+from exactirl.ambiguity.diameters.angles import Angle
 from exactirl.ambiguity.diameters.optimal import optimal_policy_diameter
 from tests import strategies
 from tests.brute import Brute, dot
@@ -102,7 +103,7 @@ def unpruned(angle):
         [tuple(i for i in places if sides[i] == side) for side in (1, 2)]
         for sides in product(range(3), repeat=len(places))
     )
-    angles = [cone_angles.Angle(angle.gram, *split) for split in splits if () < split[0] < split[1]]
+    angles = [Angle(angle.gram, *split) for split in splits if () < split[0] < split[1]]
     return max(angle.square for angle in angles if angle.feasible)
 
 

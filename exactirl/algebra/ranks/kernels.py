@@ -92,9 +92,15 @@ class Kernel:
         return basis + solved.T.relabelled(self._lone, width)
 
 
+def ascending(numbers: Indices) -> Indices:
+    """Return the distinct numbers in order. `np.unique` hashes them first, which is many times slower."""
+    ordered = np.sort(numbers, kind="stable")
+    return ordered[np.diff(ordered, prepend=-1) > 0]
+
+
 def compressed(*matrices: Matrix) -> tuple[Indices, list[Matrix]]:
     """Return the columns that any of the matrices uses, and the matrices on those columns alone."""
-    used = np.unique(np.concatenate([matrix.columns for matrix in matrices]))
+    used = ascending(np.concatenate([matrix.columns for matrix in matrices]))
     return used, [Matrix(m.starts, np.searchsorted(used, m.columns), m.entries, len(used)) for m in matrices]
 
 
@@ -148,7 +154,7 @@ def _proportional_columns(matrix: Matrix) -> Matrix:
     """Return the matrix with f at (j, k) wherever column j is found to be f times an earlier column k."""
     columns, shape = matrix.T, (matrix.width, matrix.width)
     used, data = np.flatnonzero(np.diff(columns.starts)), columns.columns.tobytes()
-    patterns = numbered([data[start:end] for start, end in pairwise(np.unique(columns.starts * 8).tolist())])
+    patterns = numbered([data[start:end] for start, end in pairwise(ascending(columns.starts * 8).tolist())])
     if not (alike := np.bincount(patterns)[patterns] > 1).any():
         return Matrix.zeros(*shape)
     used, patterns, columns = used[alike], patterns[alike], columns.take(used[alike])

@@ -3,125 +3,48 @@
 docs/optimal-policy-diameter.md has the proofs: of the formula (Theorem 2), and of the pruning (Lemma 3).
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import combinations, product
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb, ctx, fmpq, fmpq_mat, fmpq_poly
+from flint import arb, ctx, fmpq
 
 from exactirl import progress
 from exactirl.algebra import copositive
 from exactirl.algebra.copositive import Integers
-from exactirl.algebra.numbers.chords import Chord
-from exactirl.algebra.numbers.reals import Real, dyadic
-from exactirl.algebra.scalars import Scalar, sign
-from exactirl.algebra.symbolic.number_fields import value_at
-from exactirl.algebra.symbolic.roots import Algebraic, Point, real_roots
+from exactirl.algebra.numbers.reals import dyadic
+from exactirl.algebra.symbolic.roots import Algebraic
 from exactirl.algebra.vectors import Floats, Indices, owners
 from exactirl.ambiguity.diameters import cone_guesses
+from exactirl.ambiguity.diameters.angles import Angle
 
 MAX_GENERATORS = 40
 MAX_WORK = 20_000_000
 """The matrix entries that a search may test. An exact eigenvalue counts as `_EXACT` times its matrix."""
+
+_REVIEW, _SAMPLED, _HOPELESS = 40, 32, 10
+"""After 1/40 of the limit, a search is sampled at 32 nodes a level, and ends if it needs 10 limits."""
 
 _EXACT = 20
 _BATCH = 1 << 18
 ABSENT, FIRST, SECOND, OPEN = range(4)
 
 
-class ObtuseChord(Real):
-    """The number √((1 + √μ)/2), for an irrational algebraic μ = cos² θ."""
+class _Nodes(NamedTuple):
+    """Nodes of the search. Each has a row of its cone's generators, and a row of their labels."""
 
-    def __init__(self, square: Algebraic) -> None:
-        self.square = square
+    generators: Indices
+    labels: Any
 
-    def ball(self) -> arb:
-        return ((1 + self.square.ball().sqrt()) / 2).sqrt()
-
-    def compare(self, other: Real | fmpq) -> int:
-        return self.square.compare(other.square) if isinstance(other, ObtuseChord) else super().compare(other)
-
-    def __str__(self) -> str:
-        return f"sqrt((1 + sqrt({self.square}))/2)"
-
-
-@dataclass(frozen=True, eq=False)
-class Angle:
-    """The widest angle θ between the spans of two disjoint sets of generators, I and J."""
-
-    gram: list[list[fmpq]]
-    first: tuple[int, ...]
-    second: tuple[int, ...]
-
-    def block(self, rows: Sequence[int], columns: Sequence[int]) -> fmpq_mat:
-        return fmpq_mat([[self.gram[i][j] for j in columns] for i in rows])
-
-    @cached_property
-    def opposite(self) -> fmpq_mat:
-        """The map from x to the projection of −x on the span of J, in coefficients."""
-        return -self.block(self.second, self.second).solve(self.block(self.second, self.first))
-
-    @cached_property
-    def round_trip(self) -> fmpq_mat:
-        """T = G_II⁻¹ G_IJ G_JJ⁻¹ G_JI."""
-        return -self.block(self.first, self.first).solve(self.block(self.first, self.second) * self.opposite)
-
-    @cached_property
-    def polynomial(self) -> fmpq_poly:
-        return self.round_trip.charpoly()
-
-    @cached_property
-    def square(self) -> Point:
-        """μ = cos² θ, the greatest eigenvalue of T."""
-        return real_roots(self.polynomial.numer(), fmpq(-1), fmpq(1))[-1]
-
-    @cached_property
-    def coefficients(self) -> tuple[list[Scalar], list[Scalar]]:
-        """Those of x and y, in ℚ(μ). They are 0 if μ is a repeated eigenvalue."""
-        size = len(self.first)
-        start = self.block(self.first, self.first).solve(fmpq_mat(size, 1, [1] * size))
-        # Horner's rule for χ(T)/(T − μ), which kills every other eigenvector: one column for each power of μ.
-        columns = [start]
-        for power in range(size - 1, 0, -1):
-            columns.append(self.round_trip * columns[-1] + start * self.polynomial[power])
-        x = fmpq_mat([column.entries() for column in reversed(columns)]).transpose()
-
-        def at_square(matrix: fmpq_mat) -> list[Scalar]:
-            if isinstance(self.square, Algebraic):
-                return [value_at(row, self.square) for row in matrix.tolist()]
-            return [fmpq_poly(row)(self.square) for row in matrix.tolist()]
-
-        return at_square(x), at_square(self.opposite * x)
-
-    @property
-    def feasible(self) -> bool:
-        """Whether μ is simple, and x and y are positive combinations."""
-        return all(sign(entry) > 0 for side in self.coefficients for entry in side)
-
-    @property
-    def obtuse(self) -> bool:
-        """False only for two generators whose inner product is not negative; θ is then their own angle."""
-        return len(self.first) + len(self.second) > 2 or self.gram[self.first[0]][self.second[0]] < 0
-
-    @property
-    def extremes(self) -> tuple[list[Scalar], list[Scalar]]:
-        """The positive coefficients of x and y, for a feasible angle or one between two generators."""
-        return self.coefficients if self.obtuse else ([fmpq(1)], [fmpq(1)])
-
-    @cached_property
-    def chord(self) -> Real:
-        """√((1 − cos θ)/2)."""
-        if isinstance(self.square, Algebraic):
-            return ObtuseChord(self.square)
-        return Chord(-self.square if self.obtuse else self.square)
+    def at(self, which: Any) -> "_Nodes":
+        return _Nodes(self.generators[which], self.labels[which])
 
 
 class OutOfWork(Exception):
-    """The search has used up `MAX_WORK`."""
+    """The search has used up `MAX_WORK`, or is all but sure to."""
 
 
 class Cones:
@@ -236,33 +159,59 @@ class Cones:
         with ctx.workprec(128):
             square = best.square.ball() if isinstance(best.square, Algebraic) else arb(best.square)
             threshold = int(dyadic((square.nonnegative_part().sqrt() * 2**self._bits).mid()).floor())
-        lower, upper = self._tables(threshold)
-        roots, most = self._roots(), _BATCH // self.size**2
-        pending, seen = [(roots, np.full(roots.shape, OPEN, dtype=np.int8))], set[bytes]()
+        branch, roots = partial(self._branch, best, self._tables(threshold)), self._roots()
+        start = _Nodes(roots, np.full(roots.shape, OPEN, dtype=np.int8))
+        pending, seen, most = [start], set[bytes](), _BATCH // self.size**2
+        review = self.work + MAX_WORK // _REVIEW
         while pending:
-            generators, labels = pending.pop()
-            if len(labels) > most:
-                pending.append((generators[most:], labels[most:]))
-                generators, labels = generators[:most], labels[:most]
-            self._spend(labels.size * self.size)
-            progress.report(f"pruning cones: {100 * self.work // MAX_WORK}% of the limit")
-            least = self._matrices(lower, generators, labels)
-            alive = ~copositive.copositive(least)
-            generators, labels = generators[alive], labels[alive]
-            w, descends = copositive.descents(least[alive], self._matrices(upper, generators, labels))
-            drops, whole = (w > 0) & (labels != ABSENT), (labels != OPEN).all(axis=1)
-            descends &= drops.any(axis=1) & (whole | (drops.sum(axis=1) <= 2))
-            for node in np.flatnonzero(whole & ~descends):
-                angle = self._angle(*(generators[node][labels[node] == side] for side in (FIRST, SECOND)))
-                if angle.first and angle.polynomial != best.polynomial and angle.square > best.square:
-                    if angle.feasible:
-                        return angle
-                    descends[node], drops[node] = True, labels[node] != ABSENT
-            nodes, changed = _children(labels, drops & descends[:, None], ~(whole | descends), w)
-            fresh = list(self._unseen(generators[nodes], changed, seen))
-            if fresh:
-                pending.append((generators[nodes[fresh]], changed[fresh]))
+            if self.work > review:
+                review = MAX_WORK
+                if wider := self._sample(branch, start):
+                    return wider
+            if len((nodes := pending.pop()).labels) > most:
+                pending.append(nodes.at(slice(most, None)))
+            if isinstance(found := branch(nodes.at(slice(most)), seen), Angle):
+                return found
+            pending += [found] * bool(len(found.labels))
         return None
+
+    def _sample(self, branch: Callable[..., "Angle | _Nodes"], nodes: _Nodes) -> Angle | None:
+        """Give up if a random part of the search shows that the whole is far past the limit (Knuth, 1975).
+
+        This can only turn an exact answer into bounds. A wider angle that turns up on the way is returned.
+        """
+        random, seen, weight, estimate = np.random.default_rng(0), set[bytes](), 1.0, 0.0
+        while count := len(nodes.labels):
+            estimate += weight * count * self.size**2
+            if estimate > _HOPELESS * MAX_WORK:
+                raise OutOfWork
+            weight *= count / min(count, _SAMPLED)
+            if isinstance(found := branch(nodes.at(random.permutation(count)[:_SAMPLED]), seen), Angle):
+                return found
+            nodes = found
+        return None
+
+    def _branch(
+        self, best: Angle, tables: tuple[Integers, Integers], nodes: _Nodes, seen: set[bytes]
+    ) -> "Angle | _Nodes":
+        """Return a wider angle that one of the nodes has, or else the children of those that remain."""
+        self._spend(nodes.labels.size * self.size)
+        progress.report(f"pruning cones: {100 * self.work // MAX_WORK}% of the limit")
+        least = self._matrices(tables[0], *nodes)
+        alive = ~copositive.copositive(least)
+        generators, labels = nodes.at(alive)
+        w, descends = copositive.descents(least[alive], self._matrices(tables[1], generators, labels))
+        drops, whole = (w > 0) & (labels != ABSENT), (labels != OPEN).all(axis=1)
+        descends &= drops.any(axis=1) & (whole | (drops.sum(axis=1) <= 2))
+        for node in np.flatnonzero(whole & ~descends):
+            angle = self._angle(*(generators[node][labels[node] == side] for side in (FIRST, SECOND)))
+            if angle.first and angle.polynomial != best.polynomial and angle.square > best.square:
+                if angle.feasible:
+                    return angle
+                descends[node], drops[node] = True, labels[node] != ABSENT
+        parents, changed = _children(labels, drops & descends[:, None], ~(whole | descends), w)
+        children = _Nodes(generators[parents], changed)
+        return children.at(list(self._unseen(*children, seen)))
 
     def _unseen(self, generators: Indices, labels: Any, seen: set[bytes]) -> Iterator[int]:
         """Yield the nodes that are new. Cones share faces, and so nodes that lack a generator can recur."""

@@ -12,7 +12,7 @@ from exactirl import progress
 from exactirl.algebra.vectors import Floats, Indices
 
 _RIDGE = 1e-12
-_CLIMBS = 6
+_CLIMBS, _EFFORT = 6, 1000
 
 
 class Guess(NamedTuple):
@@ -32,8 +32,10 @@ def widest(gram: Floats, starts: Indices, seeds: list[Indices]) -> Guess:
         """The inverse square of the distance from 0 to the plane through the generators."""
         return float(np.linalg.solve(_without(gram, omitted), np.ones(size - groups)).sum())
 
-    guesses = []
-    for omitted in sorted(seeds, key=flatness)[-_CLIMBS:]:
+    guesses, seeds = [], sorted(seeds, key=flatness)[-_CLIMBS:]
+    # Random starts matter once the exact search is out of reach, and are cheap until the matrix is large.
+    shakes = [0] + [1] * max(min(2 * size, _EFFORT // size) // len(seeds), 2)
+    for omitted in seeds:
         progress.report("guessing a wide cone")
         best = flatness(omitted)
         for _ in range(4 * size if groups else 0):
@@ -41,7 +43,7 @@ def widest(gram: Floats, starts: Indices, seeds: list[Indices]) -> Guess:
             other[group] = random.integers(starts[group], starts[group + 1])
             if other[group] != omitted[group] and (score := flatness(other)) > best:
                 best, omitted = score, other
-        guesses += [within(gram, omitted, random.standard_normal(size) * shake) for shake in (0, 1, 1)]
+        guesses += [within(gram, omitted, random.standard_normal(size) * shake) for shake in shakes]
     return max(guesses, key=lambda guess: guess.width)
 
 
@@ -78,15 +80,18 @@ def within(gram: Floats, omitted: Indices, hint: Floats) -> Guess:
 
 def _top(gram: Floats, side: Indices, active: Indices) -> tuple[float, Floats]:
     """Maximise −2⟨x, y⟩/‖x + y‖² with no regard to signs. Return the maximum, and the coefficients."""
-    block = gram[np.ix_(active, active)]
-    sizes, axes = np.linalg.eigh(block)
-    whitening = axes / np.sqrt(np.maximum(sizes, _RIDGE))
-    widths, vectors = np.linalg.eigh(
-        whitening.T @ (-block * (side[active, None] != side[active])) @ whitening
-    )
+    halves = [active[side[active] == own] for own in (1, -1)]
+    first, second = (_whitening(gram[np.ix_(half, half)]) for half in halves)
+    left, cosines, right = np.linalg.svd(first.T @ gram[np.ix_(*halves)] @ second, full_matrices=False)
     z = np.zeros(len(gram))
-    z[active] = whitening @ vectors[:, -1]
-    return float(widths[-1]), z / z[np.abs(z).argmax()]
+    z[halves[0]], z[halves[1]] = first @ left[:, 0], -second @ right[0]
+    return float(cosines[0] / max(1 - cosines[0], _RIDGE)), z / z[np.abs(z).argmax()]
+
+
+def _whitening(gram: Floats) -> Floats:
+    """Return the coefficients of an orthonormal basis, as columns."""
+    sizes, axes = np.linalg.eigh(gram)
+    return axes / np.sqrt(np.maximum(sizes, _RIDGE))
 
 
 def _cut(gram: Floats, z: Floats, side: Indices) -> Indices:

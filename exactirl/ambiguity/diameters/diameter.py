@@ -4,12 +4,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from exactirl.algebra.scalars import Number, public
-from exactirl.ambiguity.diameters.optimal import (
-    OptimalDiameter,
-    extent_json,
-    is_numeric,
-    optimal_policy_diameter,
-)
+from exactirl.ambiguity.diameters.optimal import is_numeric, optimal_policy_diameter
+from exactirl.ambiguity.diameters.widest_class import OptimalDiameter, extent_json
 from exactirl.ambiguity.objects import ObjectLike
 from exactirl.ambiguity.partitions import OptimalActions, OptimalValues
 from exactirl.ambiguity.settings import Setting

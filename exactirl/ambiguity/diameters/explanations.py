@@ -2,8 +2,9 @@
 
 from exactirl.algebra.scalars import public
 from exactirl.algebra.symbolic.roots import Algebraic
-from exactirl.ambiguity.diameters.cone_angles import Angle
-from exactirl.ambiguity.diameters.optimal import OptimalDiameter, spread
+from exactirl.ambiguity.diameters.angles import Angle
+from exactirl.ambiguity.diameters.optimal import spread
+from exactirl.ambiguity.diameters.widest_class import OptimalDiameter
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Table
 from exactirl.derivations.numerals import rounded

@@ -4,195 +4,41 @@ Up to trivial rewards, a class of Am(o*) is the open cone on the canonical forms
 non-optimal choices. docs/optimal-policy-diameter.md has the theorems and their proofs.
 """
 
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any, NamedTuple
+from functools import partial
 
 import numpy as np
 from flint import fmpq, fmpz
 
 from exactirl import progress
 from exactirl.algebra.numbers.chords import Chord
-from exactirl.algebra.numbers.rationals import Rational, decimal
+from exactirl.algebra.numbers.rationals import Rational
 from exactirl.algebra.numbers.reals import Real
-from exactirl.algebra.scalars import Number, Scalar
-from exactirl.algebra.solving.guesses import float_solver
+from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.vectors import Floats, Indices, Mask, Vector, starts_of
 from exactirl.ambiguity.diameters import cone_guesses
-from exactirl.ambiguity.diameters.cone_angles import MAX_GENERATORS, MAX_WORK, Angle, Cones
-from exactirl.derivations.derivation import Derivation
-from exactirl.derivations.document import Block, Document, Paragraph, Table
-from exactirl.derivations.result import Result, exact_and_decimal
-from exactirl.derivations.statements import require
-from exactirl.errors import InputError, Undecided
-from exactirl.mdp.layout import ActionSets, ByChoice
+from exactirl.ambiguity.diameters.cone_angles import Cones
+from exactirl.ambiguity.diameters.widest_class import OptimalDiameter, rational_ends
+from exactirl.errors import InputError
+from exactirl.mdp.layout import ActionSets
 from exactirl.mdp.model import Model, PolicyLike
 from exactirl.mdp.process import Process
-from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.chain import Chain, Estimate
 from exactirl.mdp.solving.optimality import optimal_choices
 from exactirl.mdp.symbolic.by_cases import ByCases
 from exactirl.rewards.distances.canonical import LeastSquares, least_squares
 from exactirl.rewards.distances.starc import EnclosedChord
 
-TOLERANCE = fmpq(1, 10**6)
-"""The two rewards that come with an exact diameter are closer to it than this."""
-
 _EXACT_GRAM = 160, 4_000_000
 """The exact Gram matrix is made for so many generators, if their square times N is at most the second."""
 
 _GOALS = 32
-_GUESSED = 400
-"""A larger model's lower bound draws on this many generators."""
-
-
-class Example(NamedTuple):
-    """Two rewards of one class, and their distance."""
-
-    rewards: tuple[Reward, Reward]
-    distance: Real
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class OptimalDiameter(Result):
-    """The diameter of one class of Am(o*) if it was `observed`, and else the upper diameter.
-
-    It is `value`. Past the limits that is None, and the diameter lies between `at_least` and `at_most`. The
-    `extremes` are two penalties on the reachable choices, on the boundary of the class of `optimal`.
-    """
-
-    model: Model
-    observed: bool
-    optimal: ActionSets
-    value: Real | None
-    at_least: Real | Rational
-    at_most: Real | Rational
-    extremes: tuple[dict[int, Scalar], ...] = ()
-    angle: Angle | None = None
-
-    @property
-    def exact(self) -> bool:
-        return self.value is not None
-
-    @property
-    def attained(self) -> bool:
-        """Whether two rewards of one class are exactly this far apart, which they are only at 0."""
-        return not self.extremes
-
-    @property
-    def exit_status(self) -> int:
-        return 0 if self.exact else Undecided.exit_status
-
-    @cached_property
-    def example(self) -> Example:
-        """Two whole-number rewards with the `optimal` actions, nearly `value`, or `at_least`, apart."""
-        return self.within(TOLERANCE * self.exact)
-
-    def within(self, tolerance: fmpq) -> Example:
-        """Return two such rewards that fall short of `at_least` by less than a tolerance."""
-        model, others, part = self.model, Vector.integers(~self.optimal.mask), self.model.reachable
-        if not self.extremes:
-            return Example(
-                (Reward.of(model.layout, -others), Reward.of(model.layout, others * -2)), Chord(fmpq(1))
-            )
-        wanted, digits = _ends(self.at_least, 64 + tolerance.height_bits())[0] - tolerance, 1
-        while True:
-            progress.report("rounding the extreme rewards")
-            one, two = (-others - _whole(model, extreme, digits) for extreme in self.extremes)
-            if (distance := EnclosedChord(model, one[part.choices], two[part.choices])) > wanted:
-                break
-            digits += 1 + digits // 8
-        for paid in (one, two):
-            require(
-                (optimal_choices(model.process, paid) == self.optimal.mask).all(), "the optimal actions agree"
-            )
-        return Example((Reward.of(model.layout, one), Reward.of(model.layout, two)), distance)
-
-    @property
-    def rewards(self) -> tuple[Reward, Reward]:
-        return self.example.rewards
-
-    @property
-    def reached(self) -> Real:
-        """The distance between the two `rewards`."""
-        return self.example.distance
-
-    def to_json(self) -> dict[str, Any]:
-        return extent_json(self.at_least, self.at_most) | self.witness_json()
-
-    def witness_json(self) -> dict[str, Any]:
-        return {
-            "attained": self.attained,
-            "optimal_actions": dict(self.optimal),
-            "rewards": [ByChoice(self.model.layout, reward.on_choice).to_json() for reward in self.rewards],
-            "reached": self.reached.decimal(),
-        }
-
-    def summary(self) -> Document:
-        title = (
-            "The diameter of the class of these optimal actions"
-            if self.observed
-            else "The upper diameter of Am(o*)"
-        )
-        return Document(title, [self.headline(), *self.witness(), self.model.reachable.note()])
-
-    def headline(self) -> Paragraph:
-        """Return the diameter, or its bounds, in words."""
-        given = "these" if self.observed else "the"
-        lead = f"Given only {given} optimal actions, the learnt reward may be this far from the true one: "
-        if self.value is not None:
-            return Paragraph(lead, self.value, ".")
-        low, high = (decimal(bound, len(str(bound))) for bound in (self.at_least, self.at_most))
-        return Paragraph(
-            f"{lead}between {low} and {high}. These are proved bounds, not the value: the search stops at "
-            f"{MAX_GENERATORS} non-optimal actions in a class, or after testing {MAX_WORK:,} matrix entries."
-        )
-
-    def witness(self) -> list[Block]:
-        """Return the blocks that show two rewards about as far apart."""
-        if self.attained:
-            return [Paragraph("At most one reachable action is not optimal, so the policy order is known.")]
-        layout, (one, two) = self.model.layout, self.rewards
-        rows = (
-            (*label, bool(self.optimal.mask[choice]), one.on_choice[choice], two.on_choice[choice])
-            for choice, label in enumerate(layout.labels())
-        )
-        return [
-            Paragraph(
-                "The diameter is approached, and never attained. "
-                f"These two rewards have the same optimal actions, and are {self.reached.decimal(9)} apart:"
-            ),
-            Table(["state", "action", "optimal", "R₁", "R₂"], rows, total=layout.size),
-        ]
-
-    def explain(self) -> Derivation:
-        from exactirl.ambiguity.diameters.explanations import explain_optimal_diameter
-
-        return explain_optimal_diameter(self)
-
-
-def extent_json(low: Number, high: Number) -> dict[str, Any]:
-    """Return the JSON form of a number that lies between two bounds, which are equal if it is known."""
-    if low == high:
-        return exact_and_decimal(low)
-    return {
-        "exact": None,
-        "decimal": None,
-        "at_least": exact_and_decimal(low),
-        "at_most": exact_and_decimal(high),
-    }
+_GUESSED, _NEAR, _RINGS = 400, 3000, 16
+"""A larger model's lower bound draws on so many generators, and so many states within so many steps."""
 
 
 def is_numeric(model: Model) -> bool:
     """Tell whether the discount, the transitions and the start are free of parameters."""
     return model.process.rational and model.transitions.entries.rational and model.initial.rational
-
-
-def _whole(model: Model, extreme: dict[int, Scalar], digits: int) -> Vector:
-    """Scale a penalty to at most 10^digits, and round each entry up to a whole number, less 1."""
-    factor, choices = 10**digits / max(extreme.values()), model.reachable.choices
-    rounded = {int(choices[place]): -(-size * factor).floor() - 1 for place, size in extreme.items()}
-    return Vector.sparse(model.layout.size, rounded)
 
 
 def optimal_policy_diameter(model: Model, observed: ActionSets | PolicyLike | None = None) -> OptimalDiameter:
@@ -240,7 +86,7 @@ def optimal_policy_diameter(model: Model, observed: ActionSets | PolicyLike | No
         if angle:
             return answer(actions(taken), angle.chord, angle.chord, angle.chord, extremes, angle)
         if observed is not None:
-            at_most = _ends(Chord(-(cones.cosine_bound() ** 2)))[1]
+            at_most = rational_ends(Chord(-(cones.cosine_bound() ** 2)))[1]
         reached = cones.improved.chord if cones.improved else None
     else:
         taken, sample = _sample(process, pool) if observed is None else (none, pool[:_GUESSED])
@@ -248,12 +94,9 @@ def optimal_policy_diameter(model: Model, observed: ActionSets | PolicyLike | No
         extremes = _penalties(cone_guesses.widest(gram, starts_of([]), [none]), scales, sample)
     reached = reached or EnclosedChord(model, *(Vector.sparse(len(part.choices), x) for x in extremes))
     at_most = min(at_most, 1 - 1 / (2 * spread(squares) ** 2))
-    return answer(actions(taken), None, _rounded(_ends(reached)[0], -1), _rounded(at_most, 1), extremes)
-
-
-def _ends(number: Real | Rational, bits: int = 64) -> list[fmpq]:
-    ends = [number] if isinstance(number, Rational) else number.enclosure(bits)
-    return [fmpq(end.numerator, end.denominator) for end in ends]
+    return answer(
+        actions(taken), None, _rounded(rational_ends(reached)[0], -1), _rounded(at_most, 1), extremes
+    )
 
 
 def _heading_for(process: Process, goal: int) -> Indices:
@@ -281,14 +124,24 @@ def _sample(process: Process, pool: Indices) -> tuple[Indices, Indices]:
 
 def _guessed_gram(squares: LeastSquares, pool: Indices) -> tuple[Floats, list[fmpq]]:
     """Guess the Gram matrix of some generators, scaled to a unit diagonal, and those scales."""
-    from scipy.sparse import csc_array, diags_array
+    from scipy.linalg import cho_factor, cho_solve
+    from scipy.sparse import csr_array, diags_array
 
     roots = np.sqrt(np.ldexp(*squares.weights.floats()))
-    shaping = diags_array(roots) @ csc_array(squares.process.shaping.guess)
-    normal, rows = shaping.T @ shaping, shaping[pool].toarray()
-    solver = float_solver((normal + diags_array(1e-12 * (1 + normal.diagonal()))).tocsr(), uses=len(pool))
-    solved = np.array([solver(row) for row in rows]).T
-    gram = np.eye(len(pool)) - rows @ solved
+    shaping = diags_array(roots) @ csr_array(squares.process.shaping.guess)
+    # Potentials far from the generators barely shorten them, so all far states share one.
+    sizes = abs(shaping)
+    nearness = sizes[pool].sum(axis=0)
+    near = min(5 * np.count_nonzero(nearness), _NEAR)
+    for _ in range(_RINGS if len(nearness) > near else 0):
+        nearness += sizes.T @ (sizes @ nearness) / (4 * sizes.sum(axis=0).max())
+    groups = np.minimum(np.argsort(-nearness).argsort(), near)
+    shaping = shaping @ csr_array((np.ones(len(groups)), (np.arange(len(groups)), groups)))
+    dense = shaping.nnz > np.prod(shaping.shape) // 16
+    normal = (full := shaping.toarray()).T @ full if dense else (shaping.T @ shaping).toarray()
+    normal += np.diag(1e-12 * (1 + normal.diagonal()))
+    rows = shaping[pool].toarray()
+    gram = np.eye(len(pool)) - rows @ cho_solve(cho_factor(normal, check_finite=False), rows.T)
     lengths = np.sqrt(np.maximum(gram.diagonal(), 1e-12))
     return gram / np.outer(lengths, lengths), list(Vector.near(1 / (lengths * roots[pool])))
 

@@ -19,7 +19,8 @@ from flint import fmpq
 
 from exactirl import progress
 from exactirl.algebra.vectors import Vector
-from exactirl.ambiguity.diameters.optimal import OptimalDiameter, optimal_policy_diameter
+from exactirl.ambiguity.diameters.optimal import is_numeric, optimal_policy_diameter
+from exactirl.ambiguity.diameters.widest_class import OptimalDiameter
 from exactirl.ambiguity.inverse.inference import same_dynamics
 from exactirl.ambiguity.inverse.members import is_neutral
 from exactirl.derivations.document import Paragraph, Part
@@ -130,9 +131,8 @@ class Misspecification:
         named: dict[Any, Model] = {"actual": model, "assumed": believed}
         judge = named.get(judged_in, judged_in) if isinstance(judged_in, str) else judged_in
         judge = _environment(model, judge, "the model to judge in")
-        for one in (model, believed, judge):
-            if not (one.process.rational and one.transitions.entries.rational and one.initial.rational):
-                raise needs_numbers("robustness")
+        if not all(map(is_numeric, (model, believed, judge))):
+            raise needs_numbers("robustness")
         return Misspecification(Agent("f", f, believed, judge), Agent("g", g, model, judge))
 
     def _place(self, model: Model) -> Part:

@@ -10,12 +10,15 @@ from functools import reduce
 from operator import add
 
 import numpy as np
+from flint import fmpq
 
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.ranks.kernels import beside, compressed, one_row
+from exactirl.algebra.ranks.kernels import ascending, beside, compressed, one_row
 from exactirl.algebra.ranks.subspaces import dots
+from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.solving.systems import System
 from exactirl.algebra.vectors import Indices, Vector
+from exactirl.errors import InputError
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.reward import Reward
 
@@ -52,9 +55,11 @@ class Frame:
         """Return the triples at which a C × S matrix has entries."""
         return table.rows * self.states + table.columns
 
-    def means(self, transitions: Matrix) -> Matrix:
-        """Return, for each choice, the form that gives its expected reward."""
-        return Matrix(transitions.starts, self.numbers(transitions), transitions.entries, self.triples)
+    def forms(self, table: Matrix) -> Matrix:
+        """Return, for each choice, the form that weighs its triples by its row of a C × S matrix."""
+        forms = Matrix(table.starts, self.numbers(table), table.entries, self.triples)
+        vars(forms)["aligned"] = table.aligned  # the rows' denominators are the same, and cost a pass each
+        return forms
 
     def on_triples(self, rows: Matrix) -> Matrix:
         """Read rows over the triples as rewards."""
@@ -71,10 +76,15 @@ class Frame:
     def _moved(self, rows: Matrix, offset: int) -> Matrix:
         return Matrix(rows.starts, rows.columns + offset, rows.entries, self.width)
 
+    def _checked(self, reward: Reward) -> Reward:
+        if not isinstance(reward, Reward):
+            raise InputError(f"expected a Reward, such as model.reward(…), not a {type(reward).__name__}")
+        self.layout.require_same(reward.layout, "the subspace", "the reward")
+        return reward
+
     def rows(self, rewards: Iterable[Reward]) -> Matrix:
         rows = [Matrix.zeros(0, self.width)]
-        for reward in rewards:
-            self.layout.require_same(reward.layout, "the subspace", "the reward")
+        for reward in map(self._checked, rewards):
             table = reward.on_triple
             exceptions = Matrix(
                 np.array([0, len(table.columns)]), self.numbers(table), table.entries, self.width
@@ -94,19 +104,22 @@ class Frame:
     def read(self, forms: Matrix, rewards: Matrix) -> Matrix:
         """Return the value of each form (by row) at each reward (by column)."""
         used, [terms] = compressed(rewards)
-        # Each form's own denominator is put back at the end, so that sums within a form are of integers.
-        (tops, local), parts = forms.aligned, []
-        entries = Vector(tops, forms.entries.bottom, None, forms.entries.rational)
+        (entries, scales), parts, shape = _by_row(forms), [], (forms.height, len(used))
         choices, arrivals = np.divmod(forms.columns, self.states)
         for term in (forms.columns, self.triples + choices, self.triples + self.layout.size + arrivals):
-            places, shape = used.searchsorted(term), (forms.height, len(used))
+            places = used.searchsorted(term)
             if len(found := np.flatnonzero(np.append(used, -1)[places] == term)):
                 parts.append(Matrix.at(forms.rows[found], places[found], entries[found], shape) @ terms.T)
-        values = reduce(add, parts) if parts else Matrix.zeros(forms.height, rewards.height)
-        return values if local is None else values * Vector(np.ones_like(local), 1, local)
+        return reduce(add, parts) * scales if parts else Matrix.zeros(forms.height, rewards.height)
+
+    def values(self, forms: Matrix, reward: Reward) -> Vector:
+        """Return the value of each form at one reward."""
+        entries, scales = _by_row(forms)
+        paid = self._checked(reward).at(*np.divmod(forms.columns, self.states))
+        return (entries * paid).sums(forms.starts) * scales
 
     def _exceptions(self, rewards: Matrix) -> Indices:
-        return np.unique(rewards.columns[rewards.columns < self.triples])
+        return ascending(rewards.columns[rewards.columns < self.triples])
 
     def probes(self, rewards: Matrix) -> Matrix:
         """Return forms that read single triples, and all vanish on no combination of these rewards but 0.
@@ -148,3 +161,10 @@ class Frame:
         right = Matrix.stacked([sums.T.take(unknowns), -Matrix.selecting(np.array([1, 0]), 2)])
         system = System(beside(left.take(unknowns).T, right))
         return system.solve(Vector.sparse(count + 2, left.row(count)))[:count]
+
+
+def _by_row(forms: Matrix) -> tuple[Vector, Vector | Scalar]:
+    """Split the entries into numerators and each row's factor, so that sums within a row need no lcm."""
+    (tops, local), unit = forms.aligned, fmpq(1, forms.entries.bottom)
+    scales = unit if local is None else Vector(np.ones_like(local), forms.entries.bottom, local)
+    return Vector(tops, rational=forms.entries.rational), scales

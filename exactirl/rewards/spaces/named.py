@@ -39,6 +39,13 @@ def live_names(model: Model, pattern: str, live: Indices | None = None) -> list[
     return [pattern.format(model.states[state]) for state in states.tolist()]
 
 
+def means(model: Model, choices: Indices | None = None) -> Matrix:
+    """Return the forms that give the expected reward, of every choice or of some, in order."""
+    table = model.transitions
+    forms = Frame(model.layout).forms(table)
+    return forms if choices is None or len(choices) == table.height else forms.take(choices)
+
+
 def _leaving(model: Model) -> Matrix:
     """Return the N × C matrix that marks each live state's choices."""
     return Matrix.selecting(model.process.owner, model.process.size).T
@@ -62,10 +69,9 @@ def centred_shaping(model: Model) -> Subspace:
     return _on_support(model, _independent(model, "centred-shaping", kernel.basis @ _shapings(model), names))
 
 
-def redistribution(model: Model) -> Subspace:
-    """The rewards whose mean over s′ is 0 at every choice (Definition 23)."""
-    frame = Frame(model.layout)
-    return Subspace.solving(frame, "redistribution", frame.means(model.transitions))
+def redistribution(model: Model, choices: Indices | None = None) -> Subspace:
+    """The rewards whose mean over s′ is 0 at every choice (Definition 23), or at some."""
+    return Subspace.solving(Frame(model.layout), "redistribution", means(model, choices))
 
 
 def shift(model: Model) -> Subspace:
@@ -76,8 +82,7 @@ def shift(model: Model) -> Subspace:
 
 def possible_triples(model: Model, choices: Indices | None = None) -> Indices:
     """Return the triples of positive probability, of all choices or of some."""
-    forms = Frame(model.layout).means(model.transitions)
-    return (forms if choices is None else forms.take(choices)).columns
+    return means(model, choices).columns
 
 
 def _mask(model: Model, name: str, choices: Indices | None) -> Subspace:
@@ -103,10 +108,7 @@ def trivial(model: Model, everywhere: bool = False) -> Subspace:
     """
     frame, process = Frame(model.layout), model.process
     choices = np.arange(model.layout.size) if everywhere else model.reachable.choices
-    equations, live = (
-        Equations(frame.means(model.transitions).take(choices)),
-        np.unique(process.owner[choices]),
-    )
+    equations, live = Equations(means(model, choices)), np.unique(process.owner[choices])
     # The shapings stay independent, since I − γP is invertible.
     names = live_names(model, "Φ({})", live)
     return _on_support(
@@ -125,13 +127,13 @@ def nothing(model: Model) -> Subspace:
     return _independent(model, "zero", Matrix.zeros(0, Frame(model.layout).width), ())
 
 
-def state_action(model: Model) -> Subspace:
-    """The rewards that do not depend on s′."""
-    size = model.layout.size
-    rows = Frame(model.layout).on_choices(Matrix.selecting(np.arange(size), size))
-    return _independent(
-        model, "state-action", rows, distinct([f"R({s}, {a})" for s, a in model.layout.labels()])
-    )
+def state_action(model: Model, choices: Indices | None = None) -> Subspace:
+    """The rewards that do not depend on s′; with `choices`, those that are 0 elsewhere."""
+    layout, labels = model.layout, list(model.layout.labels())
+    choices = np.arange(layout.size) if choices is None else choices
+    names = distinct(["R({}, {})".format(*labels[choice]) for choice in choices.tolist()])
+    rows = Frame(layout).on_choices(Matrix.selecting(choices, layout.size))
+    return _independent(model, "state-action", rows, names)
 
 
 def state(model: Model) -> Subspace:

@@ -25,7 +25,6 @@ from exactirl.algebra.symbolic.functions import assume_nonzero, recording
 from exactirl.algebra.vectors import Indices, Vector, objects
 from exactirl.derivations.document import Document
 from exactirl.derivations.result import Displayed
-from exactirl.errors import InputError
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.reading.numbers import read_scalar
 from exactirl.mdp.reward import Reward
@@ -132,10 +131,15 @@ class Subspace(Displayed):
 
     def through(self, reward: Reward) -> "Subspace":
         """Return the least subspace that also holds a reward. If that is larger, R is its last generator."""
-        if reward in self:
-            return self
-        rows, names = Matrix.stacked([self.generators, self._row(reward)]), distinct([*self.names, "R"])
-        return Subspace(self.frame, f"{self.name} + ⟨R⟩", self.equations, names, lambda: rows)
+        return self if reward in self else self.extended(lambda: reward)
+
+    def extended(self, outsider: Callable[[], Reward]) -> "Subspace":
+        """Return the span with a reward that is known to be no member, and is made only if it is needed."""
+
+        def find() -> Matrix:
+            return Matrix.stacked([self.generators, self.frame.rows([outsider()])])
+
+        return Subspace(self.frame, f"{self.name} + ⟨R⟩", self.equations, distinct([*self.names, "R"]), find)
 
     def scale(self, first: Reward, second: Reward) -> Scalar | None:
         """Return a c > 0 for which second − c·first is a member, or None if there is none."""
@@ -233,7 +237,8 @@ class Subspace(Displayed):
         mine, theirs = self._relations, other._relations
         if not (mine and theirs and mine.matrix.width == theirs.matrix.width):
             return False
-        return mine.matrix == theirs.matrix or not len((theirs.matrix @ mine.basis.T).columns)
+        same = mine is theirs or mine.matrix == theirs.matrix
+        return same or not len((theirs.matrix @ mine.basis.T).columns)
 
     @cached_property
     def _specimen(self) -> Reward:
@@ -249,14 +254,9 @@ class Subspace(Displayed):
 
     def __contains__(self, reward: Reward) -> bool:
         if self.equations and (relations := self._relations):
-            return relations.admit(_column(self.frame.read(self.equations.matrix, self._row(reward))))
+            return relations.admit(self.frame.values(self.equations.matrix, reward))
         tall, [target] = self._problems(reward)
         return tall.solvable(target)
-
-    def _row(self, reward: Reward) -> Matrix:
-        if not isinstance(reward, Reward):
-            raise InputError(f"expected a Reward, such as model.reward(…), not a {type(reward).__name__}")
-        return self.frame.rows([reward])
 
     def _fit(self, *rewards: Reward) -> list[tuple[Vector, Vector]]:
         """Return for each reward a combination of the generators, and a remainder that is 0 for members."""
@@ -265,13 +265,13 @@ class Subspace(Displayed):
 
     def _problems(self, *rewards: Reward) -> tuple[Tall, list[Vector]]:
         """Return the equations that make each reward a combination of the generators, modulo the block."""
-        rows, frame = list(map(self._row, rewards)), self.frame
+        frame = self.frame
         if self.equations:
             forms, tall = self.equations.matrix, self._modulo_block
         else:
-            forms = frame.probes(Matrix.stacked([self.generators, *rows]))
+            forms = frame.probes(Matrix.stacked([self.generators, frame.rows(rewards)]))
             tall = Tall(frame.read(forms, self.generators))
-        return tall, [_column(frame.read(forms, row)) for row in rows]
+        return tall, [frame.values(forms, reward) for reward in rewards]
 
     @cached_property
     def _modulo_block(self) -> Tall:
@@ -307,14 +307,14 @@ class Subspace(Displayed):
 
     def project(self, reward: Reward) -> Reward:
         """Return the nearest member, in the L2 norm over all triples."""
-        row, frame = self._row(reward), self.frame
+        row, frame = self.frame.rows([reward]), self.frame
         if not self.dimension:
             return Reward.of(self.layout)
         if self.equations is None:
             return frame.reward(one_row(frame.nearest(self.generators, row)) @ self.generators)
         forms = self.equations.orthogonal
         weights = (forms.entries * forms.entries).sums(forms.starts).reciprocal()
-        seen, excess = frame.read(forms, self.generators), _column(frame.read(forms, row))
+        seen, excess = frame.read(forms, self.generators), frame.values(forms, reward)
         if self.names:
             adjoint = (seen * weights).T
             excess -= seen @ System(adjoint, seen).solve(adjoint @ excess)
@@ -369,7 +369,3 @@ class Subspace(Displayed):
 def _normalised(rows: Matrix) -> Matrix:
     """Scale a lone row so that it starts with 1."""
     return rows * (1 / rows.entries[0]) if rows.height == 1 else rows
-
-
-def _column(matrix: Matrix) -> Vector:
-    return matrix.entries.placed(matrix.rows, matrix.height)

@@ -41,7 +41,8 @@ def _mean(mdp: MDP, reward: Reward) -> Row:
     own=True,
 )  # fmt: skip
 def optimal_diameter(run: Run) -> None:
-    from exactirl.ambiguity.diameters.optimal import TOLERANCE, optimal_policy_diameter
+    from exactirl.ambiguity.diameters.optimal import optimal_policy_diameter
+    from exactirl.ambiguity.diameters.widest_class import TOLERANCE
 
     known = {3: fmpq(-1, 4), 4: fmpq(-1, 3)}
     shapes = [(2, 2), (2, 3), (3, 2)] * run.size(1, 10)
