@@ -19,7 +19,8 @@ from exactirl.derivations.statements import eq
 from exactirl.derivations.terms import sym
 from exactirl.mdp import examples
 from exactirl.mdp.model import Model, validated
-from exactirl.rewards.all_dynamics.verdict import AllDynamics, order_under_all_dynamics
+from exactirl.rewards.all_dynamics.answer import AllDynamics
+from exactirl.rewards.all_dynamics.verdict import order_under_all_dynamics
 from exactirl.rewards.spaces.named import shaping, span
 from exactirl.rewards.spaces.views import derive_dimension
 

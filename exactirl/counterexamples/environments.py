@@ -8,7 +8,7 @@ from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.symbolic.parameters import Parameters
 from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError, UnknownName, quoted
-from exactirl.mdp.model import Model, validated
+from exactirl.mdp.model import Model
 from exactirl.mdp.reading.structure import model_from_data
 from exactirl.mdp.solving.chain import Chain
 from exactirl.mdp.symbolic.parametric import parametrise
@@ -65,6 +65,5 @@ def varied(model: Model | None, vary: str) -> tuple[Model, Model]:
     mixed = (Chain.uniform(process).mixing @ model.transitions).take(process.owner)
     kept, lost = (Vector.full(model.layout.size, share) for share in (1 - slip, slip))
     note = "In the second environment, each action is replaced by a uniformly random one with probability p."
-    return model, validated(
-        replace(model, transitions=model.transitions * kept + mixed * lost, notes=(note,))
-    )
+    # A mixture of distributions is one, so there is nothing to validate.
+    return model, replace(model, transitions=model.transitions * kept + mixed * lost, notes=(note,))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq
 
+from exactirl.algebra.numbers.deferred import Deferred, settled
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.symbolic.functions import RationalFunction, quotient
 from exactirl.algebra.vectors import Indices, Vector
@@ -235,6 +236,10 @@ class Apart(Fact):
 
     def derive(self, proof: Derivation) -> None:
         proof.section(f"{self.both} are far apart")
+        if isinstance(settled(self.distance.number), Deferred):
+            how = " The digits are certified by enclosures; `distance --explain` has the long exact form."
+            proof.step((self.sentence(), how), reference="Definition 44")
+            return
         proof.say(f"{self.there}, work out the STARC distance.")
         proof.add(self.distance.explain())
         proof.step("That is far enough.", chain(sym("d", value=self.distance.value), "≥", self.bound))

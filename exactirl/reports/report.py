@@ -28,6 +28,9 @@ from exactirl.rewards.regret.worst_case import regret
 MAX_REWARDS, OPEN_ROWS, MOST_BASIS_ROWS = 6, 10, 1000
 SMALL, LARGE = 64, 1200
 """Up to `SMALL` states a report has everything, and past `LARGE` no exact values, derivations or lattice."""
+MEDIUM = 300
+"""Past this, the exact numbers in the derivations of distance and regret cost more than all the rest."""
+
 SMALL_SYMBOLIC, LARGE_SYMBOLIC = 6, 25
 
 MAIN_OBJECTS = ("reward", "q-optimal", "boltzmann", "mce", "order", "optimal-policy")
@@ -72,7 +75,11 @@ class _Chapters:
             return draw(kind, self.model, *names).as_block()
 
     def _answer(
-        self, what: str, find: Callable[[], Result], picture: Callable[[Any], Block] = lambda _: None
+        self,
+        what: str,
+        find: Callable[[], Result],
+        picture: Callable[[Any], Block] = lambda _: None,
+        derived: bool = True,
     ) -> list[Block]:
         """Return an answer under its title, with its picture and its folded derivation."""
         progress.report(f"reporting on {what}")
@@ -80,7 +87,7 @@ class _Chapters:
         try:
             summary = (result := find()).summary()
             blocks += [Heading(summary.title), picture(result), *_folded(summary.blocks)]
-            if not self.large:
+            if derived and not self.large:
                 steps = result.explain().summary()
                 blocks.append(Fold(("Derivation: ", steps.title), steps.blocks))
         except (InputError, Undecided) as error:
@@ -140,14 +147,23 @@ class _Chapters:
         yield from self._answer(f"the comparison of {both}", compared)
         if not differ or self.large or not (self.small or self._numeric(*pair)):
             return
+        derived = model.process.size <= MEDIUM
         blocks = self._answer(
-            f"the distance of {both}", lambda: distance(model, *pair), lambda _: self._picture("angle", *pair)
+            f"the distance of {both}",
+            lambda: distance(model, *pair),
+            lambda _: self._picture("angle", *pair),
+            derived,
         )
         if self._numeric(*pair):
             blocks += self._answer(
                 f"the regret of {both}",
                 lambda: regret(model, *pair),
                 lambda _: self._picture("polytope", *pair) if self.small else None,
+                derived,
+            )
+        if not derived:
+            blocks.append(
+                Paragraph("At this size, `distance --explain` and `regret --explain` give the derivations.")
             )
         yield Fold(f"Distance{' and regret' * self._numeric(*pair)}: {' and '.join(pair)}", blocks)
 
