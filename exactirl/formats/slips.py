@@ -14,7 +14,7 @@ from exactirl.errors import InputError, UnknownName, at, located, quoted
 from exactirl.formats.sheets import ACTION, STATE, Sheet
 from exactirl.formats.spelling import doubled, in_sequence, lookalikes, renumbered, respelt, slipped
 from exactirl.mdp.layout import Layout
-from exactirl.mdp.reading.tables import states_named
+from exactirl.mdp.reading.entries import states_named
 
 ANY_END = "any"
 """The value of the option `terminal` that takes every next state with no rows for an end."""
@@ -30,11 +30,13 @@ def require_clear_ends(sheet: Sheet, ends: dict[str, int], names: Layout, arriva
     once = [name for name in ends if uses[names.numbers[name]] == 1]
     follows, lone = in_sequence(ends, known), once * (len(once) == 1)
     words = [name for name in once if name not in follows]
-    orphans = (known[state] for state in np.flatnonzero(uses[: len(known)] == 0) if state)
+    orphans, entered = (objects(names.states)[mask].tolist() for mask in (uses == 0, uses > 0))
+    astray = [name for name, fits in in_sequence(orphans, entered).items() if not fits]
     for name, meant in chain(
         lookalikes(ends, known, respelt),
         lookalikes(lone, known, doubled),
-        lookalikes(lone, orphans, slipped),
+        lookalikes(lone, (name for name in orphans if name != known[0]), slipped),
+        lookalikes(ends, astray, slipped),
         lookalikes([*words, *(name for name in follows if not follows[name])], known, slipped),
         lookalikes([name for name in once if follows.get(name) is False], known, renumbered),
         lookalikes(words, ends, respelt),
@@ -75,7 +77,8 @@ def require_whole_states(sheet: Sheet, layout: Layout, arrivals: Indices) -> Non
     if frozenset.intersection(*{actions[name] for name in names[lacking]}):
         return
     usual = set(actions.values())
-    slips = lookalikes(odd, names[lacking], slipped)
+    follows = in_sequence(odd, names[entered]) | {names[0]: True}
+    slips = lookalikes([name for name in odd if not follows.get(name)], names[lacking], slipped)
     for name, meant in chain(
         lookalikes(odd, names[lacking & entered], respelt),
         (pair for pair in slips if actions[pair[0]] | actions[pair[1]] in usual),

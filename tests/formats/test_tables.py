@@ -139,6 +139,7 @@ def test_a_mistyped_next_state_is_refused_with_the_way_out(written, refusal, mea
         (ring("s3,stay", "s33,stay"), "line 9: unknown state 's33'; did you mean 's3'?"),
         (ring("s3,stay", "s3,Stay"), "line 9: unknown action 'Stay'; did you mean 'stay'?"),
         (ring("s3,stay", "s3,sty"), "line 9: unknown action 'sty'; did you mean 'stay'?"),
+        (ring("s3,go", "s34,go", "s3,stay", "s34,stay"), "line 6: unknown state 's3'; did you mean 's34'?"),
         (ring("s10,go", "s1O,go"), "line 22: unknown state 's1O'; did you mean 's10'?"),
     ],
 )
@@ -155,6 +156,7 @@ def test_other_slips_are_refused(refusal, text, said):
         (ring("go,s3,", "go,t1,", "go,s5,", "go,t1,"), ["t1"]),
         (ring("s5,go,s6,1\ns5,stay,s5,1\n", ""), ["s5"]),
         (ring("s3,stay,s3,1", "s3,stray,s3,1\ns3,stray,s3,0"), []),
+        ("s,a,next,p\nA,go,B,1\nB,stay,C,1\nC,go,B,1\nC,stay,C,1\n", []),
         (ring("s0,go", "s11,begin,s0,1\ns0,go"), []),
         ("s,a,next,p\n" + "".join(f"{k // 2},{k % 2},{k},1\n" for k in range(2, 16)), range(8, 16)),
         ("s,a,next,p\nr0c0,down,r1c0,1\nr0c0,right,r0c1,1\nr0c1,down,r1c1,1\n", ["r1c0", "r1c1"]),
