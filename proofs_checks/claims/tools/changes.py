@@ -1,6 +1,6 @@
 """A model with another τ or γ, and a reward that one of the two hides and the other feels."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from random import Random
 
@@ -25,12 +25,19 @@ def fork(mdp: MDP) -> tuple[int, int] | None:
     return next(((own[0], k) for own in mdp.choices for k in own if rows[k] != rows[own[0]]), None)
 
 
-def visits_apart(mdp: MDP) -> list[int]:
-    """Return the live states that the two sides of the fork visit unequally, playing uniformly elsewhere."""
-    if (choices := fork(mdp)) is None:
-        return []
+def controllable(case: Case) -> Iterator[int]:
+    """Yield live states whose visits depend on the policy: at least one, unless τ is trivial.
+
+    If the fork changed the visits to no state that its sides enter unequally, it would change none at all.
+    Those states come first, since they need no long solve; then the others that its sides visit unequally.
+    """
+    if (choices := fork(mdp := case.mdp)) is None:
+        return
+    one, other = (mdp.tau[choice] for choice in choices)
+    near = [state for state in sorted({*one, *other}) if one.get(state) != other.get(state)]
+    yield from (state for state in near if not case.survey.trivial(mdp.here(unit(mdp.size, state))))
     gaps = signs(minus(*(mdp.visits(mdp.deviating(mdp.uniform, choice)) for choice in choices)))
-    return [state for state in mdp.live if gaps[state]]
+    yield from (state for state in mdp.live if gaps[state] and state not in near)
 
 
 def with_other_tau(random: Random, case: Case, share: fmpq, everywhere: bool = False) -> Case:
@@ -74,19 +81,6 @@ def redistribution(seen: Case, felt: Case, targets: Sparse) -> Reward:
     return Reward.of(seen.model.layout, on_triple=Matrix.of(rows, seen.whole.size))
 
 
-def _controllable(case: Case) -> int:
-    """Return a live state whose visits depend on the policy.
-
-    If the fork changed none that its two sides enter unequally, it would change none at all.
-    """
-    mdp = case.mdp
-    one, other = (mdp.tau[choice] for choice in fork(mdp) or (0, 0))
-    for state in sorted({*one, *other}):
-        if one.get(state) != other.get(state) and not case.survey.trivial(mdp.here(unit(mdp.size, state))):
-            return state
-    raise CheckFailed("τ is non-trivial, and yet no state was found to be controllable")
-
-
 def blind_spot(seen: Case, felt: Case) -> tuple[Reward, dict[str, object]]:
     """Return a redistribution of one model if τ differs, or else a shaping of it.
 
@@ -100,7 +94,9 @@ def blind_spot(seen: Case, felt: Case) -> tuple[Reward, dict[str, object]]:
         table = {name: {layout.states[s]: row.get(s, 0) for s in states} for name, row in rows.items()}
         paid = {layout.states[s]: reward(*layout.label(choice), layout.states[s]) for s in states}
         return reward, {"R† pays only after": ", ".join(layout.label(choice)), **table, "R†": paid}
-    state = seen.states[_controllable(felt)]
+    if (place := next(controllable(felt), None)) is None:
+        raise CheckFailed("τ is non-trivial, and yet no state was found to be controllable")
+    state = seen.states[place]
     reward = Reward.shaping(layout, Vector.of(unit(seen.whole.size, state)), seen.mdp.gamma)
     return reward, {
         "R† shapes by the indicator of": layout.states[state],

@@ -28,7 +28,10 @@ class Packed(Sequence[Scalar]):
         return iter(self.vector)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and self.vector == vector_of(other)
+        if not isinstance(other, Sequence) or len(self) != len(other):
+            return False
+        # Most unequal rows differ at once, which spares the products of a common denominator.
+        return list(self[:4]) == list(other[:4]) and self.vector == vector_of(other)
 
 
 def vector_of(row: Sequence[Scalar]) -> Vector:

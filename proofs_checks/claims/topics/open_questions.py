@@ -108,7 +108,8 @@ def _pairs(run: Run, mdp: MDP) -> Iterator[tuple[Row, Row]]:
     own=True,
 )  # fmt: skip
 def all_dynamics(run: Run) -> None:
-    from exactirl.rewards.all_dynamics.verdict import Reason, order_under_all_dynamics
+    from exactirl.rewards.all_dynamics.answer import Reason
+    from exactirl.rewards.all_dynamics.verdict import order_under_all_dynamics
 
     layouts, tries = [(2, 2), (1, 3), (2, 1), (2, 0, 2), (3,)] * run.size(1, 8), run.size(10, 40)
     run.scope = (

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
-from itertools import combinations, islice
+from itertools import chain, combinations, islice
 
 import numpy as np
 from flint import fmpq
@@ -10,7 +10,7 @@ from flint import fmpq
 from exactirl.algebra.numbers.logarithms import coordinates, log
 from exactirl.mdp.behaviour.standard import policy as behaviour
 from proofs_checks.claims import INSTANCES, WITNESS, Claim, Run
-from proofs_checks.claims.tools.changes import fork, visits_apart
+from proofs_checks.claims.tools.changes import controllable, fork
 from proofs_checks.claims.tools.fibres import (
     both_sides,
     leading,
@@ -369,10 +369,10 @@ def corollary_66(run: Run) -> None:
 
 def _favours_suboptimal(case: Case) -> dict[str, object] | None:
     """Find a reward with two optimal actions in one state that the MCE policy weighs differently."""
-    mdp, tied = case.mdp, fork(case.mdp)
+    mdp = case.mdp
     # Less entropy in one state lowers its soft value, which two actions that lead there unequally will feel.
-    felt = [s for s in visits_apart(mdp) if len(mdp.choices[s]) > 1] if tied else []
-    for dropped in [None, *(mdp.choices[state][0] for state in felt[:3])]:
+    felt = (mdp.choices[state][0] for state in controllable(case) if len(mdp.choices[state]) > 1)
+    for dropped in chain([None], islice(felt, 3)):
         mean = penalties(choice != dropped for choice in range(len(mdp.tau)))
         optimal, logarithms = case.survey.optimal_choices(mean), MCE.logarithms(case, mean)(256)
         for own in mdp.choices:

@@ -12,11 +12,11 @@ from exactirl.algebra.symbolic.parameters import Parameters
 from proofs_checks.claims import EXHAUSTIVE, SYMBOLIC, WITNESS, Claim, Run
 from proofs_checks.claims.tools.changes import (
     blind_spot,
+    controllable,
     differing,
     fork,
     redistribution,
     steering,
-    visits_apart,
     with_other_gamma,
     with_other_tau,
 )
@@ -371,7 +371,7 @@ def lemma_115(run: Run) -> None:
     on_model=True,
 )  # fmt: skip
 def lemma_117(run: Run) -> None:
-    def controllable(mdp: MDP, policies: list[Row]) -> list[int]:
+    def varying(mdp: MDP, policies: list[Row]) -> list[int]:
         first, *others = map(mdp.visits, policies)
         gaps = [signs(minus(visits, first)) for visits in others]
         return [state for state in mdp.live if any(gap[state] for gap in gaps)]
@@ -381,11 +381,11 @@ def lemma_117(run: Run) -> None:
         for *rows, start in product(_grid(2, parts), repeat=5):
             mdp = MDP.of([rows[:2], rows[2:]], fmpq(1, 2), start)
             if run.vary(len(mdp.reached()) == 2, True):
-                found = controllable(mdp, list(mdp.deterministic()))
+                found = varying(mdp, list(mdp.deterministic()))
                 run.expect(bool(found) == bool(fork(mdp)), "controllable just then", **mdp.described())
     for case in modest_cases(run, 7):
         mdp = case.mdp
-        found = controllable(mdp, case.survey.policies[:16]) or visits_apart(mdp)
+        found = varying(mdp, case.survey.policies[:16]) or list(controllable(case))
         run.expect(
             bool(found) == bool(fork(mdp)),
             case.at("some state is controllable just if τ is non-trivial"),
