@@ -8,7 +8,7 @@ from typing import Any
 from flint import fmpq
 
 from exactirl.algebra.symbolic.cases import Case
-from exactirl.algebra.symbolic.functions import recording
+from exactirl.algebra.symbolic.conditions import recording
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Document, Paragraph, Table
 from exactirl.derivations.result import Result

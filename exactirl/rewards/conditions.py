@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from exactirl.algebra.symbolic.functions import UndecidedSign, recording
+from exactirl.algebra.symbolic.conditions import recording
+from exactirl.algebra.symbolic.functions import UndecidedSign
 from exactirl.algebra.vectors import Vector
+from exactirl.derivations.conditions import typeset
 from exactirl.derivations.document import Paragraph
 from exactirl.errors import SET_VALUES, Undecided
 from exactirl.mdp.model import Model
@@ -38,8 +40,8 @@ def proviso(model: Model, conditions: tuple[Any, ...]) -> Paragraph | None:
     """Say where a formula holds."""
     if not model.parameters:
         return None
-    rest = f" This holds where {' and '.join(map(str, conditions))}. Elsewhere, {SET_VALUES}."
-    return Paragraph(f"Domain: {model.parameters}.{rest if conditions else ''}")
+    rest = " This holds where ", typeset(map(str, conditions), " and "), f". Elsewhere, {SET_VALUES}."
+    return Paragraph("Domain: ", typeset(model.parameters.statements()), ".", rest if conditions else None)
 
 
 def statements(model: Model, conditions: tuple[Any, ...]) -> list[str]:

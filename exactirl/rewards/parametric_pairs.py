@@ -2,7 +2,8 @@
 
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.symbolic.cases import Values, assume_some_nonzero
-from exactirl.algebra.symbolic.functions import guide, recording, unrecorded
+from exactirl.algebra.symbolic.conditions import recording
+from exactirl.algebra.symbolic.functions import guide, unrecorded
 from exactirl.mdp.model import Model
 from exactirl.mdp.symbolic.parametric import focused, substituted
 from exactirl.rewards.pair import Pair

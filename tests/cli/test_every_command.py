@@ -210,7 +210,7 @@ def test_a_discount_that_rounds_to_one_stays_below_it_in_arrays(run):
 def test_derivations_hold_at_an_irrational_breakpoint_and_where_a_root_may_vanish(run):
     paid = {"A": {"start": {"cash": "g"}, "later": "2*g"}}
     Path("root.json").write_text(json.dumps(discounted_by("g") | {"rewards": paid}))
-    assert "g = sqrt(2)/2" in run("regions root.json --explain").out
+    assert "g = √2/2" in run("regions root.json --explain").out
     assert run("distance gamma.json --explain").status == 0
 
 

@@ -210,7 +210,7 @@ def test_formulas_specialise_to_the_numbers(name):
     found = distance(model, "R1", "R2", name)
     there = sympy.sympify(found.to_json()["exact"]).subs({k: sympy.Rational(v) for k, v in point.items()})
     assert float(there) == pytest.approx(float(distance(specialise(model, point), "R1", "R2", name)))
-    assert name in ("starc", "epic") or "p != 0" in str(found.summary())
+    assert name in ("starc", "epic") or "p ≠ 0" in str(found.summary())
     assert found.explain().steps
 
 

@@ -10,13 +10,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from exactirl.algebra.scalars import public, sign
-from exactirl.algebra.symbolic.functions import (
-    Condition,
-    RationalFunction,
-    UndecidedSign,
-    recording,
-    unrecorded,
-)
+from exactirl.algebra.symbolic.conditions import Condition, recording
+from exactirl.algebra.symbolic.functions import RationalFunction, UndecidedSign, unrecorded
 from exactirl.algebra.symbolic.parameters import Parameters
 from exactirl.errors import InputError
 

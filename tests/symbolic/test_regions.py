@@ -245,3 +245,11 @@ def test_rewards_can_be_scaled_by_symbols():
     assert exactirl.compare(model, "pay", model.reward("pay") * (2 - G)).scale == 2 - G
     with pytest.raises(InputError, match="unknown parameter 'p'"):
         exactirl.solve(model, model.reward("pay") * P)
+
+
+def test_conditions_are_typeset_like_the_numbers_beside_them():
+    model = load(INVEST, parameters={"lambda": "(0, 9/10]"}, discount="lambda")
+    for result in (regions(model, "pay"), exactirl.compare(model, "pay", "other")):
+        assert "√2/2 < λ ≤ 9/10" in str(result) and "sqrt" not in str(result)
+        assert r"$\frac{\sqrt{2}}{2}" in result.summary().render("latex")
+    assert result.cases[-1].where == "sqrt(2)/2 < lambda <= 9/10"

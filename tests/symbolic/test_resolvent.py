@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exactirl.algebra.solving.resolvent import solve_symbolic
-from exactirl.algebra.symbolic.functions import recording
+from exactirl.algebra.symbolic.conditions import recording
 from exactirl.algebra.symbolic.number_fields import adjoin
 from exactirl.algebra.symbolic.parameters import Parameters
 from exactirl.algebra.symbolic.roots import real_roots

@@ -83,6 +83,9 @@ def test_elements_know_their_minimal_polynomial():
     assert str((alpha**3 - 9 * alpha) / 2) == "sqrt(2)"
     assert (alpha**3 - 9 * alpha) / 2 == adjoin(real_roots(X**2 - 2)[1])
     assert simplest_between(alpha, alpha + fmpq(1, 100)) == fmpq(41, 13)
+    # An end that hugs a short fraction from the wrong side must not let that fraction in.
+    tiny = alpha / 10**30
+    assert simplest_between(fmpq(1, 2) + tiny, fmpq(1) - tiny) == fmpq(2, 3)
 
 
 def cells(declared, run, *conditions):

@@ -102,6 +102,14 @@ def simplest_between(low: Any, high: Any) -> fmpq:
     """
     if not low < high:
         raise ValueError("the interval is empty")
+    # Inverting an irrational end is slow, so move it outwards to a rational, by less and less.
+    unit = fmpz(1) << 32
+    while not (isinstance(low, fmpq) and isinstance(high, fmpq)):
+        left = low if isinstance(low, fmpq) else fmpq((low * unit).floor(), unit)
+        right = high if isinstance(high, fmpq) else fmpq((high * unit).floor() + 1, unit)
+        if low < (found := simplest_between(left, right)) < high:
+            return found
+        unit *= unit
     if high <= 0:
         return -simplest_between(-high, -low)
     if low < 0:

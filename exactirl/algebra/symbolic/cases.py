@@ -17,14 +17,8 @@ from flint import fmpq
 from exactirl import progress
 from exactirl.algebra.scalars import Scalar, public
 from exactirl.algebra.symbolic.cells import Answer, Cell, cut, merge
-from exactirl.algebra.symbolic.functions import (
-    Condition,
-    RationalFunction,
-    quotient,
-    recording,
-    substitute,
-    unrecorded,
-)
+from exactirl.algebra.symbolic.conditions import Condition, recording
+from exactirl.algebra.symbolic.functions import RationalFunction, quotient, substitute, unrecorded
 from exactirl.algebra.symbolic.number_fields import adjoin
 from exactirl.algebra.symbolic.parameters import Parameters
 from exactirl.algebra.symbolic.ranges import Range

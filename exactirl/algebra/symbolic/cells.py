@@ -10,7 +10,8 @@ from typing import Any, Generic, TypeVar
 
 from exactirl import progress
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.symbolic.functions import RationalFunction, recording, substitute, unrecorded
+from exactirl.algebra.symbolic.conditions import recording
+from exactirl.algebra.symbolic.functions import RationalFunction, substitute, unrecorded
 from exactirl.algebra.symbolic.number_fields import adjoin
 from exactirl.algebra.symbolic.parameters import Parameters
 from exactirl.algebra.symbolic.ranges import Range

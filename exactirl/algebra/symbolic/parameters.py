@@ -11,13 +11,9 @@ from zlib import crc32
 from flint import fmpq, fmpq_mpoly_ctx
 
 from exactirl.algebra.scalars import Scalar, sign
+from exactirl.algebra.symbolic.conditions import RELATIONS, Condition
 from exactirl.algebra.symbolic.expressions import NAME, read_expression, shortest_decimal
-from exactirl.algebra.symbolic.functions import (
-    RELATIONS,
-    Condition,
-    RationalFunction,
-    unrecorded,
-)
+from exactirl.algebra.symbolic.functions import RationalFunction, unrecorded
 from exactirl.algebra.symbolic.ranges import Range
 from exactirl.algebra.symbolic.signs import (
     NEGATIVE,

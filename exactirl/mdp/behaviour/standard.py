@@ -10,6 +10,7 @@ from flint import fmpq
 from exactirl.algebra.numbers.enclosures import Enclosed, Near, entry_ball, read_digits, remembered
 from exactirl.algebra.numbers.rationals import DIGITS, Rational
 from exactirl.algebra.scalars import Number, public
+from exactirl.derivations.conditions import typeset
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Document, Paragraph, Part, Table
 from exactirl.derivations.numerals import rounded
@@ -180,7 +181,9 @@ class SoftPolicy(Result, ByName[dict[str, Number]]):
             [
                 Paragraph("Behaviour: ", self.behaviour.describe(), ". Discount γ = ", self.model.gamma, "."),
                 Table(header, rows(), total=self.model.layout.size),
-                Paragraph(f"Domain: {self.model.parameters}." if self._symbolic else f"{accuracy}{exactly}"),
+                Paragraph("Domain: ", typeset(parameters.statements()), ".")
+                if self._symbolic and (parameters := self.model.parameters)
+                else Paragraph(f"{accuracy}{exactly}"),
             ],
         )
 

@@ -9,9 +9,11 @@ from flint import fmpq
 
 from exactirl.algebra.scalars import Number, public
 from exactirl.algebra.symbolic.cases import Case
-from exactirl.algebra.symbolic.functions import RationalFunction, recording, unrecorded
+from exactirl.algebra.symbolic.conditions import recording
+from exactirl.algebra.symbolic.functions import RationalFunction, unrecorded
 from exactirl.algebra.symbolic.parameters import Parameters
 from exactirl.algebra.symbolic.roots import Algebraic, Point
+from exactirl.derivations.conditions import typeset
 from exactirl.derivations.derivation import Derivation, few
 from exactirl.derivations.document import Paragraph, Part, row_limit
 from exactirl.derivations.numerals import exact, exact_and_decimal, truncated
@@ -138,7 +140,7 @@ class ByCases:
             if self.complete
             else " The cases may not cover all of it: elsewhere, set the parameters (--set)."
         )
-        return Paragraph(f"Domain: {self.parameters}.{gap}")
+        return Paragraph("Domain: ", typeset(self.conditions), f".{gap}")
 
 
 def _specialised(value: Any, case: Case) -> Any:
@@ -166,12 +168,12 @@ def _ends(case: Case) -> dict[str, Any]:
     return {"low": low, "high": high, "low_closed": cell.low_closed, "high_closed": cell.high_closed}
 
 
-def label(case: Case) -> str:
+def label(case: Case) -> Part:
     """Describe a case for a table or a heading, with the first digits of any long end."""
     statements = case.statements(short_point)
     if sum(map(len, statements)) > 2 * READABLE and row_limit() is not None:
-        return f"near {point_text(case)} (--all shows the {len(statements):,} conditions)"
-    return " and ".join(statements) or "everywhere"
+        return "near ", point_text(case), f" (--all shows the {len(statements):,} conditions)"
+    return typeset(statements, " and ") or "everywhere"
 
 
 def short_point(point: Point) -> str:
@@ -182,9 +184,9 @@ def short_point(point: Point) -> str:
     return str(point)
 
 
-def point_text(case: Case) -> str:
+def point_text(case: Case) -> Part:
     """Write the sample point of a case."""
-    return ", ".join(f"{name} = {short_point(public(value))}" for name, value in case.point.items())
+    return typeset(f"{name} = {short_point(public(value))}" for name, value in case.point.items())
 
 
 def readable(scalar: Any) -> Part:

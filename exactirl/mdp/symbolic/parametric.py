@@ -7,14 +7,8 @@ from typing import Any
 
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import Number, Scalar
-from exactirl.algebra.symbolic.functions import (
-    Condition,
-    RationalFunction,
-    guide,
-    quotient,
-    substitute,
-    unrecorded,
-)
+from exactirl.algebra.symbolic.conditions import Condition
+from exactirl.algebra.symbolic.functions import RationalFunction, guide, quotient, substitute, unrecorded
 from exactirl.algebra.symbolic.parameters import Parameters, parameters_of
 from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError, UnknownName, located, quoted

@@ -4,97 +4,45 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from flint import fmpq
 
 from exactirl.algebra.scalars import Number, Scalar, public
 from exactirl.algebra.symbolic.cases import Case, Splitter, Values
-from exactirl.algebra.symbolic.functions import RationalFunction, guide, recording, substitute, unrecorded
-from exactirl.algebra.symbolic.number_fields import AlgebraicElement, Ratio
-from exactirl.algebra.symbolic.roots import Algebraic, Point
+from exactirl.algebra.symbolic.functions import RationalFunction, unrecorded
+from exactirl.algebra.symbolic.number_fields import Ratio
+from exactirl.algebra.symbolic.roots import Point
 from exactirl.algebra.symbolic.signs import sign_at, univariate
-from exactirl.algebra.vectors import Mask, Vector
-from exactirl.derivations.derivation import Derivation, few
-from exactirl.derivations.document import Block, Document, Heading, Paragraph, Table
+from exactirl.algebra.vectors import Vector
+from exactirl.derivations.derivation import Derivation
+from exactirl.derivations.document import Document
 from exactirl.derivations.numerals import exact, exact_and_decimal, rounded
 from exactirl.derivations.result import Result
-from exactirl.derivations.statements import eq
-from exactirl.derivations.terms import sym
 from exactirl.mdp.layout import ByState
 from exactirl.mdp.model import Model, RewardLike
-from exactirl.mdp.process import Process
 from exactirl.mdp.reward import Reward
-from exactirl.mdp.solving.chain import Chain
-from exactirl.mdp.solving.optimality import iterate, optimal_choices
 from exactirl.mdp.solving.solution import OptimalActions, Solution
-from exactirl.mdp.symbolic.by_cases import READABLE, ByCases, label, plain_or_none, readable
+from exactirl.mdp.symbolic.by_cases import ByCases, plain_or_none
+from exactirl.mdp.symbolic.optimum import CaseOptimum, continued, optimum_in_case
 from exactirl.mdp.symbolic.parametric import focused, parametrise, substituted
 
-EXPLICIT_DEGREE = 4
-"""At a breakpoint of higher degree, values stay formulas in the parameter: as numbers they are far longer."""
 
-
-class CaseOptimum(NamedTuple):
-    """V* on the live states, A* on the choices, and which choices are optimal."""
-
-    values: Vector
-    advantages: Vector
-    optimal: Mask
-
-
-def optimum_in_case(process: Process, expected: Vector) -> CaseOptimum:
-    """Return the optimum of one case, and record just the signs that prove it: those of its advantages."""
-    point = guide()
-
-    def near(scalar: Scalar) -> Scalar:
-        return scalar.near() if isinstance(scalar, AlgebraicElement) else substitute(scalar, point or {})
-
-    with recording(point):
-        shaping = replace(process.shaping, entries=Vector.of(map(near, process.shaping.entries)))
-        nearby = Process(process.starts, shaping, near(process.discount))
-        policy = process.best(optimal_choices(nearby, Vector.of(map(near, expected))))
-        values = Chain(process, policy).values(expected)
-        advantages = expected + process.shaping @ values
-        if (advantages.signs() > 0).any():  # a tie at the nearby point broke the other way
-            values = iterate(process, expected, policy).values
-            advantages = expected + process.shaping @ values
-    return CaseOptimum(values, advantages, advantages.signs() == 0)
-
-
-def _continued(answer: tuple[Model, CaseOptimum], point: Point) -> tuple[Model, CaseOptimum] | None:
-    """Carry an optimum to an end of its cell. A* is continuous, and its zeros are the optimal actions."""
-    if not isinstance(point, Algebraic) or point.polynomial.degree() <= EXPLICIT_DEGREE:
-        return None
-    model, optimum = answer
-    ties = [
-        not (univariate(gap.top) % point.polynomial if isinstance(gap, RationalFunction) else gap)
-        for gap in optimum.advantages
-    ]
-    return model, optimum._replace(optimal=np.array(ties))
-
-
-def _return(solution: Solution) -> Scalar:
+def return_of(solution: Solution) -> Scalar:
     return solution.model.initial[solution.model.layout.live] @ solution.values.vector
 
 
-def _value(solution: Solution, state: str) -> Scalar:
+def value_of(solution: Solution, state: str) -> Scalar:
     layout = solution.model.layout
     place = layout.position[layout.state(state)]
     return solution.values.vector[place] if place >= 0 else 0
 
 
-def _at(case: Case, scalar: Scalar) -> Any:
+def at_case(case: Case, scalar: Scalar) -> Any:
     """A scalar of a case's solution, as a number if the case is one point."""
     if not (isinstance(scalar, RationalFunction) and case.interval and case.is_point):
         return scalar
     return Ratio(univariate(scalar.top), univariate(scalar.bottom), case.interval.low)
-
-
-def _shown(case: Case, scalar: Scalar) -> Any:
-    number = _at(case, scalar)
-    return f"≈ {number.decimal(10)}" if isinstance(number, Ratio) else readable(number)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -121,12 +69,12 @@ class Regions(ByCases, Result):
     @cached_property
     def values(self) -> dict[str, Number]:
         """State → V*."""
-        return {s: self.formula(partial(_value, state=s), True) for s in self.model.states}
+        return {s: self.formula(partial(value_of, state=s), True) for s in self.model.states}
 
     @cached_property
     def expected_return(self) -> Number:
         """J*, the mean of V* over the start distribution."""
-        return self.formula(_return, continuous=True)
+        return self.formula(return_of, continuous=True)
 
     @cached_property
     def optimal_actions(self) -> "ActionRegions":
@@ -162,108 +110,30 @@ class Regions(ByCases, Result):
             solution, states = case.answer, self.model.states
             described = {
                 "optimal_actions": dict(solution.optimal_actions),
-                "values": {state: exact(_value(solution, state)) for state in states},
-                "return": exact(_return(solution)),
+                "values": {state: exact(value_of(solution, state)) for state in states},
+                "return": exact(return_of(solution)),
             }
             if case.is_point:
-                described["decimals"] = {s: rounded(_at(case, _value(solution, s))) for s in states}
+                described["decimals"] = {s: rounded(at_case(case, value_of(solution, s))) for s in states}
             return described
 
-        values = {s: self.formula_text(partial(_value, state=s), True) for s in self.model.states}
+        values = {s: self.formula_text(partial(value_of, state=s), True) for s in self.model.states}
         return {
             **self.optimal_actions.to_json(),
             "values": values,
-            "return": self.formula_text(_return, continuous=True),
+            "return": self.formula_text(return_of, continuous=True),
             **self.cases_json(describe),
         }
 
-    def overview(self) -> Iterator[Block]:
-        """Yield the blocks that say where the optimal actions change, and how."""
-        yield self.domain()
-        if self.breakpoints:
-            rows = (
-                (point if len(str(point)) < READABLE else _long_root(point),) for point in self.breakpoints
-            )
-            yield Table([f"breakpoints of {self.parameters.names[0]}"], rows, total=len(self.breakpoints))
-        first, line = self.cases[0].answer.optimal_actions, len(self.parameters) == 1
-        others = [case.answer.optimal_actions for case in self.cases[1:]]
-        varying = dict.fromkeys(s for s in first if any(other[s] != first[s] for other in others))
-
-        def changes(k: int) -> str:
-            now, before = (self.cases[j].answer.optimal_actions for j in (k, max(k - 1, 0)))
-            states = [s for s in varying if not (line and k) or now[s] != before[s]]
-            return "; ".join(f"{state}: {now.describe(state)}" for state in states)
-
-        if varying:
-            lines = ((label(case), changes(k)) for k, case in enumerate(self.cases))
-            caption = (
-                "Each row lists the states that differ from the row above"
-                if line and len(varying) > 1
-                else ""
-            )
-            yield Table(["where", "optimal actions"], lines, caption, len(self.cases))
-        if steady := [state for state in first if first[state] and state not in varying]:
-            yield Table(
-                ["state", "optimal in every case"],
-                ((s, first.describe(s)) for s in steady),
-                total=len(steady),
-            )
-        if (best := self.blackwell) is not None:
-            choices = "; ".join(f"{state}: {best.describe(state)}" for state in best if best[state])
-            yield Paragraph(f"Blackwell-optimal, that is for all discounts close enough to 1: {choices}.")
-
     def summary(self) -> Document:
-        title, blocks = f"Optimal actions and values under the reward {self.name}", list(self.overview())
-        if any(isinstance(readable(_return(case.answer)), str) for case in self.cases):
-            blocks.append(Paragraph("The values are long formulas, which --all and --json show."))
-            return Document(title, blocks)
-        for case in (shown := few(self.cases)):
-            solution = case.answer
-            rows = (
-                (state, _shown(case, _value(solution, state)), solution.optimal_actions.describe(state))
-                for state in self.model.states
-            )
-            blocks += [
-                Heading(label(case)),
-                Paragraph("Optimal return J* = ", _shown(case, _return(solution))),
-                Table(["state", "V*", "optimal actions"], rows, total=len(self.model.states)),
-            ]
-        if more := len(self.cases) - len(shown):
-            blocks.append(Paragraph(f"… and the values of {more:,} more cases (--all shows them)."))
-        return Document(title, blocks)
+        from exactirl.mdp.symbolic.region_views import summarise
+
+        return summarise(self)
 
     def explain(self) -> Derivation:
-        proof = Derivation(f"Where each action is optimal under the reward {self.name}")
-        proof.add(self.domain())
-        proof.say(
-            "A policy is optimal just where none of its advantages is positive. They are rational functions "
-            "of the parameters, and change sign only at their zeros. So each case is checked at one point; "
-            "no advantage has a zero inside it, unless it is 0 throughout."
-        )
-        self.explain_each(proof, lambda case: _explain_case(proof, case))
-        return proof
+        from exactirl.mdp.symbolic.region_views import explain_regions
 
-
-def _explain_case(proof: Derivation, case: Case) -> None:
-    solution: Solution = case.answer
-    if not (case.is_point and solution.model.parameters):
-        proof.add(solution.explain())
-        return
-    advantages, layout = solution.advantages.vector, solution.model.layout
-
-    def vanishes(choice: int) -> Any:
-        return eq(sym("A")(*layout.label(choice), value=_at(case, advantages[choice])), 0)
-
-    ties = [k for k in np.flatnonzero(solution.optimal_actions.mask).tolist() if advantages[k]]
-    proof.say("Values are continuous, so the formulas of the cell below hold here too.")
-    if ties:
-        reason = "The minimal polynomial of this point divides the numerators of these advantages."
-        proof.each(reason, ties, vanishes, noun="actions")
-
-
-def _long_root(point: Number) -> str:
-    kind = f", a root of degree {point.polynomial.degree()}" if isinstance(point, Algebraic) else ""
-    return f"{point.decimal()}…{kind} (exact in --json)"
+        return explain_regions(self)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -294,7 +164,9 @@ class ActionRegions(Result, Mapping[str, Any]):
         }
 
     def summary(self) -> Document:
-        return Document(f"Optimal actions under the reward {self.regions.name}", self.regions.overview())
+        from exactirl.mdp.symbolic.region_views import overview
+
+        return Document(f"Optimal actions under the reward {self.regions.name}", overview(self.regions))
 
     def explain(self) -> Derivation:
         return self.regions.explain()
@@ -310,7 +182,7 @@ def split(model: Model, name: str) -> Regions:
             process, expected = special.process, special.expected("0")
         return special, optimum_in_case(process, expected)
 
-    found = Splitter(model.parameters, run, lambda answer: answer[1].optimal.tolist(), _continued)
+    found = Splitter(model.parameters, run, lambda answer: answer[1].optimal.tolist(), continued)
     bare = ByCases(model.parameters, found.cases, found.complete)
 
     def solved(case: Case) -> Case[Solution]:

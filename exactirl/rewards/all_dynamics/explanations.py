@@ -12,7 +12,8 @@ from exactirl.derivations.terms import Symbol, Term, num, sum_over, sym
 from exactirl.mdp.layout import ByState
 from exactirl.mdp.letters import Letters, a, s, s_next, tau
 from exactirl.mdp.reward import Reward
-from exactirl.rewards.all_dynamics.verdict import AllDynamics, Reason, dead_ends, transition_table
+from exactirl.rewards.all_dynamics.answer import AllDynamics, Reason, transition_table
+from exactirl.rewards.all_dynamics.verdict import dead_ends
 from exactirl.rewards.equivalence.unshaped import payments
 
 PAGE = "order-under-all-dynamics.md"

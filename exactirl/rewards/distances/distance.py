@@ -97,8 +97,12 @@ class Measurement(Distance):
 
     def explain(self) -> Derivation:
         from exactirl.rewards.distances.metric_explanations import explain_measurement
+        from exactirl.rewards.distances.pearson_explanations import explain_pearson
 
-        return explain_measurement(self)
+        with stating():
+            if isinstance(self.ruler, Pearson):
+                return explain_pearson(self, self.ruler)
+            return explain_measurement(self, self.ruler)
 
 
 def setting(ruler: Ruler) -> list[Any]:

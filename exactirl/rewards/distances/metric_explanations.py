@@ -1,16 +1,12 @@
-"""Derivations of canonical forms, of the STARC family, and of EPIC and DARD."""
+"""Derivations of canonical forms, and of the STARC family."""
 
 from typing import Any
 
-from exactirl.algebra.numbers.deferred import resolved
-from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.vectors import Vector
 from exactirl.derivations.derivation import Derivation
-from exactirl.derivations.document import Table
 from exactirl.derivations.numerals import is_sympy
 from exactirl.derivations.statements import Chain, eq, require, worked
 from exactirl.derivations.terms import (
-    Symbol,
     Term,
     brackets,
     max_over,
@@ -21,18 +17,17 @@ from exactirl.derivations.terms import (
     sum_over,
     sym,
 )
-from exactirl.mdp.letters import LONGEST_SUM, Letters, a, pi, s, s_next, summed, tau
+from exactirl.mdp.letters import LONGEST_SUM, a, pi, s, s_next, summed, tau
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.evaluation import may_be_symbolic
-from exactirl.rewards.argument import Argument
-from exactirl.rewards.conditions import proviso, stating
+from exactirl.rewards.argument import Argument, Reached
+from exactirl.rewards.conditions import proviso
 from exactirl.rewards.distances.canonical_forms import CanonicalForm
 from exactirl.rewards.distances.canonicalisations import Form, Levelling, Minimal
-from exactirl.rewards.distances.distance import Measurement, setting
+from exactirl.rewards.distances.distance import Measurement
 from exactirl.rewards.distances.family import Starc
 from exactirl.rewards.distances.metrics import NORMS
 from exactirl.rewards.distances.norms import Range
-from exactirl.rewards.distances.pearson import Centred, Epic, Pearson
 from exactirl.rewards.distances.starc_explanations import explain_starc
 
 
@@ -44,24 +39,15 @@ def returns_range(letter: Term, part: Any, expected: Vector, index: Any = None) 
     return worked(letter, max_over("π", j, best) - brackets(min_over("π", j, worst)))
 
 
-class _Steps(Letters):
+class _Steps(Reached):
     """The three steps of one STARC metric."""
 
     def __init__(self, ruler: Starc, proof: Derivation) -> None:
         super().__init__(ruler.model)
-        self.ruler, self.proof, self.how, self.part = (
-            ruler,
-            proof,
-            ruler.canonicalisation,
-            ruler.model.reachable,
-        )
-        self.choices = self.part.choices.tolist()
-
-    def reached(self, letter: str, values: Vector, index: int | None = None) -> Symbol:
-        return self.by_choice(letter, values.placed(self.part.choices, self.layout.size), sub=index)
+        self.ruler, self.proof, self.how = ruler, proof, ruler.canonicalisation
 
     def canonicalise(self, rewards: dict[Any, tuple[Reward, Form]]) -> None:
-        proof, how, part, states = self.proof, self.how, self.part, self.live(self.part.live)
+        proof, how, part, states = self.proof, self.how, self.part, self.states
         proof.section("Canonicalise")
         r = {i: self.expected_reward(proof, reward, i, part.choices) for i, (reward, _) in rewards.items()}
         u, phi, c = sym("u"), sym("Φ"), sym("c", sym("R"))
@@ -100,7 +86,7 @@ class _Steps(Letters):
         for i, (_, form) in rewards.items():
             require((equations @ form.mean).is_zero(), "the potential solves its equations")
             potentials[i] = self.by_state("Φ", form.potential.placed(part.live, len(self.layout.live)), sub=i)
-            means[i] = self.reached("u", form.mean, i)
+            means[i] = self.on_reachable("u", form.mean, i)
         proof.step(
             "These equations have one solution.",
             self.state_table(states, *potentials.values()),
@@ -129,7 +115,7 @@ class _Steps(Letters):
         }
         if used := [factor for name, factor in factors.items() if name in names]:
             facts = " and ".join(words for *_, words in used)
-            columns = (self.reached(letter, getattr(self.how, vector)) for letter, vector, _ in used)
+            columns = (self.on_reachable(letter, getattr(self.how, vector)) for letter, vector, _ in used)
             self.proof.step(
                 f"At one pair (s, a), a canonical form with mean u has one sign, and {facts}.",
                 self.choice_table(self.choices, len(self.choices), *columns),
@@ -138,7 +124,10 @@ class _Steps(Letters):
     def product(self, i: int, j: int, forms: dict[int, Form]) -> tuple[Term, Chain]:
         """Return the inner product of two canonical forms, and its calculation."""
         left = sym("g", sub=10 * i + j, value=self.how.inner(forms[i], forms[j]))
-        factors = self.reached("w", self.how.squares), *(self.reached("u", forms[k].mean, k) for k in (i, j))
+        factors = (
+            self.on_reachable("w", self.how.squares),
+            *(self.on_reachable("u", forms[k].mean, k) for k in (i, j)),
+        )
 
         def term(*at: Any) -> Term:
             w, x, y = (factor(*at) for factor in factors)
@@ -152,8 +141,10 @@ class _Steps(Letters):
         """Return the calculation of a norm other than L2."""
         if name == "range":
             return returns_range(left, self.part, vector, index or letter)
-        x = self.reached(letter, vector, index)
-        factor = self.reached("k", self.how.sums) if name == "l1" else self.reached("h", self.how.peaks)
+        x = self.on_reachable(letter, vector, index)
+        factor = (
+            self.on_reachable("k", self.how.sums) if name == "l1" else self.on_reachable("h", self.how.peaks)
+        )
 
         def term(choice: int) -> Term:
             label = self.layout.label(choice)
@@ -202,7 +193,9 @@ class _Steps(Letters):
                 length = sqrt(g[1] / n[1] ** 2 - 2 * both / (n[1] * n[2]) + g[2] / n[2] ** 2)
                 reason = "Expand the L2 norm of s(R₁) − s(R₂)" + (", and halve it." if ruler.halved else ".")
                 proof.step(
-                    reason, _result(length / 2 if ruler.halved else length, value), reference="Definition 34"
+                    reason,
+                    distance_line(length / 2 if ruler.halved else length, value),
+                    reference="Definition 34",
                 )
             elif g[1].value and g[2].value:
                 cosine = both / sqrt(g[1] * g[2])
@@ -231,7 +224,7 @@ class _Steps(Letters):
                 f"At s(R₁) − s(R₂), the {NORMS[ruler.measure]} equals the linear function f = {chosen}.",
                 eq(x, x.value),
                 eq(y, y.value),
-                _result(x / n[1] - y / n[2], value),
+                distance_line(x / n[1] - y / n[2], value),
                 reference="Definition 34",
             )
         else:
@@ -248,7 +241,7 @@ class _Steps(Letters):
 _D = sym("d", sym("R", sub=1), sym("R", sub=2))
 
 
-def _result(formula: Term, value: Any) -> Chain:
+def distance_line(formula: Term, value: Any) -> Chain:
     """Return d = formula = its numbers = value. With parameters, the formula is the answer as it stands."""
     if is_sympy(value):
         return eq(_D, formula)
@@ -269,108 +262,26 @@ def explain_canonical(result: CanonicalForm) -> Derivation:
     return proof
 
 
-def explain_measurement(result: Measurement) -> Derivation:
+def explain_measurement(result: Measurement, ruler: Starc) -> Derivation:
     """Derive a distance: canonicalise, normalise, measure."""
-    ruler, pair = result.ruler, result.pair
-    with stating():
-        if isinstance(ruler, Pearson):
-            return _explain_pearson(result, ruler)
-        if ruler.metric.standard and not may_be_symbolic(pair.model, *pair.expected):
-            return explain_starc(pair, result.value)
-        proof = Argument(ruler.metric.title + " between {} and {}", pair).proof
-        forms = dict(enumerate(result.forms, 1))
-        steps = _Steps(ruler, proof)
-        proof.add(proviso(pair.model, result.conditions))
-        if ruler.by_range:
-            proof.section("Canonicalise")
-            proof.say(
-                "Shaping and S′-redistribution add one constant to every return, so the range needs no "
-                "canonical form. Below, R stands in for c(R)."
-            )
-        else:
-            steps.canonicalise({1: (pair.first, forms[1]), 2: (pair.second, forms[2])})
-        proof.section("Normalise")
-        steps.legend({"l2"} if ruler.measure == "angle" else {ruler.norm, ruler.measure})
-        sizes = steps.normalise(forms)
-        proof.section("Measure")
-        steps.measure(forms, sizes, result.value)
-        return proof
-
-
-def _explain_pearson(result: Measurement, ruler: Pearson) -> Derivation:
-    pair, model, letters = result.pair, ruler.model, Letters(ruler.model)
-    forms: dict[int, Centred] = dict(enumerate(result.forms, 1))
-    proof = Derivation("{} between {} and {}".format(ruler.metric.title, *pair.names))
-    proof.add(
-        letters.setting(dict(zip(("R₁", "R₂"), pair.names, strict=True))),
-        *setting(ruler),
-        proviso(pair.model, result.conditions),
-    )
-    R, gamma, E, A, onto = sym("R"), letters.gamma, sym("E"), sym("A"), sym("S′")
-    proof.section("Canonicalise")
-    if isinstance(ruler, Epic):
-        psi, live = sym("ψ"), model.layout.live
-        rewards = enumerate((pair.first, pair.second), 1)
-        means = (letters.by_state("ψ", ruler.averages(reward)[live], sub=i) for i, reward in rewards)
-        proof.step(
-            "Average each reward over the moves from a state.",
-            eq(psi(s), E(R(s, A, onto))),
-            letters.state_table(letters.live(), *means),
+    pair = result.pair
+    if ruler.metric.standard and not may_be_symbolic(pair.model, *pair.expected):
+        return explain_starc(pair, result.value)
+    proof = Argument(ruler.metric.title + " between {} and {}", pair).proof
+    forms = dict(enumerate(result.forms, 1))
+    steps = _Steps(ruler, proof)
+    proof.add(proviso(pair.model, result.conditions))
+    if ruler.by_range:
+        proof.section("Canonicalise")
+        proof.say(
+            "Shaping and S′-redistribution add one constant to every return, so the range needs no "
+            "canonical form. Below, R stands in for c(R)."
         )
-        change = gamma * psi(s_next) - psi(s) - gamma * E(psi(sym("S")))
     else:
-        change = E(gamma * R(s_next, A, sym("S″")) - R(s, A, onto) - gamma * R(onto, A, sym("S″")))
-    chances = model.transitions
-
-    def row(place: int) -> list[Any]:
-        at = chances.rows[place : place + 1], chances.columns[place : place + 1]
-        rewards = pair.first, pair.second, forms[1].reward, forms[2].reward
-        return [
-            *model.layout.label(at[0][0]),
-            model.states[at[1][0]],
-            *(reward.at(*at)[0] for reward in rewards),
-        ]
-
-    count = len(chances.columns)
-    proof.step(
-        "Add means of R that cancel any shaping in it.",
-        eq(sym("C")(s, a, s_next), R(s, a, s_next) + change),
-        Table(
-            ["state", "action", "next state", "R₁", "R₂", "C₁", "C₂"],
-            map(row, range(count)),
-            "The possible transitions",
-            count,
-        ),
-    )
-    C = {i: sym("C", sub=i) for i in forms}
-
-    def spread(i: int, j: int, value: Scalar) -> tuple[Term, Chain]:
-        left = (
-            sym("Var", C[i], value=resolved(value))
-            if i == j
-            else sym("Cov", C[i], C[j], value=resolved(value))
-        )
-        moment = E(
-            C[i] ** 2 if i == j else C[i] * C[j],
-            value=resolved(ruler.moment(forms[i].reward, forms[j].reward)),
-        )
-        one, two = (E(C[k], value=resolved(forms[k].mean)) for k in (i, j))
-        return left, worked(left, moment - (one**2 if i == j else one * two))
-
+        steps.canonicalise({1: (pair.first, forms[1]), 2: (pair.second, forms[2])})
     proof.section("Normalise")
-    (own, first), (other, second) = (spread(i, i, form.variance) for i, form in forms.items())
-    proof.step("Take the variances under the coverage.", first, second)
-    if result.value is None:
-        proof.say(f"So the distance is undefined: {result.undefined}.")
-        return proof
+    steps.legend({"l2"} if ruler.measure == "angle" else {ruler.norm, ruler.measure})
+    sizes = steps.normalise(forms)
     proof.section("Measure")
-    both, line = spread(1, 2, ruler.covariance(*result.forms))
-    ratio = both / sqrt(own * other)
-    rho = sym("ρ", value=ratio.filled())
-    proof.step(
-        "Take the Pearson correlation.",
-        line,
-        eq(sym("ρ"), ratio, *[ratio.filled()] * (not is_sympy(result.value))),
-    )
-    proof.step("Turn it into a distance.", _result(sqrt((1 - rho) / 2), result.value))
+    steps.measure(forms, sizes, result.value)
     return proof

@@ -71,7 +71,7 @@ class PiecewiseDistance(Distance, ByCases):
     def summary(self) -> Document:
         blocks: list[Block] = [self.domain()]
         for case in self.cases:
-            cosine, where = case.answer.cosine, "" if self.is_uniform else f"Where {label(case)}: "
+            cosine, where = case.answer.cosine, "" if self.is_uniform else ("Where ", label(case), ": ")
             parts = [readable(cosine.factor), readable(cosine.radicand)]
             if all(not isinstance(part, str) for part in parts):
                 blocks.append(Paragraph(where, "d = ", cosine.chord))

@@ -31,7 +31,7 @@ from exactirl.rewards.equivalence.separation import separate, separate_by_optima
 from exactirl.rewards.pair import Pair
 
 if TYPE_CHECKING:
-    from exactirl.rewards.all_dynamics.verdict import AllDynamics
+    from exactirl.rewards.all_dynamics.answer import AllDynamics
 
 SHOWN_EXACTLY = 2000
 """Past this many states, long exact values that the verdict does not need are left until asked for."""

@@ -8,7 +8,8 @@ from typing import Any
 from exactirl.algebra.numbers.rationals import Rational
 from exactirl.algebra.scalars import Number, Scalar, public, sign
 from exactirl.algebra.symbolic.cases import Case, Splitter, assume_some_nonzero
-from exactirl.algebra.symbolic.functions import Condition, RationalFunction, guide, recording
+from exactirl.algebra.symbolic.conditions import Condition, recording
+from exactirl.algebra.symbolic.functions import RationalFunction, guide
 from exactirl.derivations.derivation import Derivation, few
 from exactirl.derivations.document import Block, Document, Heading, Paragraph, Table
 from exactirl.derivations.numerals import exact
@@ -17,7 +18,7 @@ from exactirl.derivations.statements import chain, eq
 from exactirl.derivations.terms import num, sym
 from exactirl.mdp.layout import ByState
 from exactirl.mdp.symbolic.by_cases import ByCases, label, plain_or_none, point_text
-from exactirl.mdp.symbolic.regions import optimum_in_case
+from exactirl.mdp.symbolic.optimum import optimum_in_case
 from exactirl.rewards.distances.piecewise import distance_piecewise
 from exactirl.rewards.equivalence.comparison import Comparison, compare_pair
 from exactirl.rewards.equivalence.order import Difference, Scaling, find_scaling
@@ -161,7 +162,7 @@ class PiecewiseComparison(ByCases, Result):
             varies = not case.answer.same_order and not case.is_point
             blocks += [
                 Heading(label(case)),
-                Paragraph(f"For example, at {point_text(case)}:") if varies else None,
+                Paragraph("For example, at ", point_text(case), ":") if varies else None,
                 *witness.witness(),
                 witness.pair.model.reachable.note(),
             ]

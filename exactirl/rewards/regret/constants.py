@@ -1,7 +1,15 @@
 """Explicit constants for soundness and completeness (Definitions 28 and 29, Theorems 36 and 37).
 
-They follow from regret = min range(R₁ − λR₂) and from bounds a·‖c‖ ≤ range ≤ b·‖c‖ on canonical forms.
-docs/distances.md has the proofs. Only the constants of the range metric are the best possible.
+docs/distances.md proves those of the range metric, which alone are the best possible. For the others, let
+n be the normalising norm, and d = κ·p(s₁ − s₂) for a norm p, with κ = 1/2 for "starc" and else 1. Suppose
+that aₙ·n ≤ range ≤ bₙ·n and aₚ·p ≤ range ≤ bₚ·p on canonical forms. Regret is range(s₁ − λs₂)/range(s₁) at
+the best λ, and aₙ ≤ range(s₁) ≤ bₙ.
+
+- Comparing with λ = 1 gives regret ≤ bₚ·p(s₁ − s₂)/aₙ. So U = bₚ/(κ·aₙ).
+- Let e = range(s₁ − λs₂) ≤ bₙ·regret. If s₂ ≠ 0, then |1 − λ| ≤ n(s₁ − λs₂) ≤ e/aₙ. So p(s₁ − s₂) is at most
+  e/aₚ + P·e/aₙ, where P bounds p(s₂): it is 1 if n = p, and else bₙ/aₚ. So L = 1/(κ·bₙ·(1/aₚ + P/aₙ)).
+- An angle lies between the L2 distance of the unit vectors and π/2 times that. With the a and b of L2,
+  U = b/a and L = 7a/(22b).
 """
 
 from dataclasses import dataclass
@@ -131,6 +139,14 @@ def _rarest(model: Model) -> fmpq:
 
 
 def _sandwich(how: Canonicalisation, norm: str, rarest: fmpq | None) -> Sandwich:
+    """Bound the range by a norm.
+
+    An occupancy measure has mass at most 1/(1 − γ), so range ≤ 2‖c‖∞/(1 − γ). For the lower bound, R has the
+    canonical form of its optimal advantages A*. The uniform policy falls short of the optimum by Σ η·|A*|,
+    which is at most the range, and A* is 0 in states with one action. So Σ |A*| ≤ range/`rarest`. A minimal
+    form is no longer than the shortest reward with mean A*. Under the reward A*, every value of every policy
+    lies between −max |A*|/(1 − γ) and 0, which bounds every entry of a VAL form.
+    """
     if norm == "range" or rarest is None or not len(how.part.choices):
         return Sandwich(fmpq(1), fmpq(1))
     horizon = 1 / (1 - how.model.gamma)

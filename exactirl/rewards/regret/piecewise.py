@@ -6,7 +6,8 @@ from typing import Any
 
 from exactirl.algebra.scalars import Number, Scalar
 from exactirl.algebra.symbolic.cases import Case, Splitter, Values
-from exactirl.algebra.symbolic.functions import guide, recording, substitute
+from exactirl.algebra.symbolic.conditions import recording
+from exactirl.algebra.symbolic.functions import guide, substitute
 from exactirl.algebra.vectors import Vector
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Document, Paragraph, Table
@@ -16,7 +17,7 @@ from exactirl.derivations.statements import eq
 from exactirl.derivations.terms import sym
 from exactirl.errors import InputError, listed, needs_numbers
 from exactirl.mdp.symbolic.by_cases import ByCases, label, point_text, readable
-from exactirl.mdp.symbolic.regions import optimum_in_case
+from exactirl.mdp.symbolic.optimum import optimum_in_case
 from exactirl.rewards.pair import Pair
 from exactirl.rewards.parametric_pairs import focused_pair, substituted_pair
 from exactirl.rewards.regret.duality import worst_case
@@ -85,7 +86,7 @@ class PiecewiseRegret(ByCases, Result):
 
         def explain(case: Case) -> None:
             witness = self.witness(case)
-            proof.say("The regret is ", readable(case.answer), f". Take {point_text(case)}.")
+            proof.say("The regret is ", readable(case.answer), ". Take ", point_text(case), ".")
             proof.add(witness.explain())
             agrees = eq(sym("regret", value=witness.regret), substitute(case.answer, case.point))
             proof.step("That is the value of the formula.", agrees)

@@ -21,7 +21,8 @@ from exactirl.algebra.ranks.subspaces import Equations
 from exactirl.algebra.ranks.tall import Relations, Tall
 from exactirl.algebra.scalars import Number, Scalar, public
 from exactirl.algebra.solving.systems import System
-from exactirl.algebra.symbolic.functions import assume_nonzero, recording
+from exactirl.algebra.symbolic.conditions import recording
+from exactirl.algebra.symbolic.functions import assume_nonzero
 from exactirl.algebra.vectors import Indices, Vector, objects
 from exactirl.derivations.document import Document
 from exactirl.derivations.result import Displayed
