@@ -22,7 +22,7 @@ from exactirl.algebra.vectors import Vector
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward
-from proofs_checks.claims.tools.linear import Row, minus, picked, plus, solve, transposed, unit, units, within
+from proofs_checks.claims.tools.linear import Row, minus, picked, plus, solve, transposed, unit, units
 from proofs_checks.claims.tools.packed import Named, Packed, any_packed, vector_of
 from proofs_checks.claims.tools.quadratic import dot
 
@@ -161,7 +161,7 @@ class MDP:
 
     def lifted(self, mean: Row) -> Row:
         """Return the reward with this mean that ignores the next state."""
-        return self.tabulated(lambda choice, _: mean[choice])
+        return [paid for paid in mean for _ in range(self.size)]
 
     def onward(self, values: Row) -> Row:
         """Return E[V(s′)] after each choice."""
@@ -203,8 +203,12 @@ class MDP:
         return self.shapings + self.redistributions
 
     def are_neutral(self, rewards: Iterable[Row]) -> bool:
-        """Decide whether these rewards lie in K: whether their means are those of shapings."""
-        return within(list(map(self.mean, rewards)), list(map(self.mean, self.shapings)))
+        """Decide whether these rewards lie in K: whether their means are those of shapings.
+
+        Just one shaping cancels a mean at the first actions, so it must cancel it everywhere.
+        """
+        means = map(self.mean, rewards)
+        return not any(any(self.advantages(mean, self.values(self.first, mean))) for mean in means)
 
     def system(self, policy: Row) -> list[Row]:
         """Return I − γP, where P is the chain of a policy."""

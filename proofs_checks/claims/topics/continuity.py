@@ -7,7 +7,7 @@ from flint import fmpq
 from exactirl.algebra.numbers.rationals import decimal
 from proofs_checks.claims import CONSEQUENCE, Claim, Run
 from proofs_checks.claims.tools.fibres import decisive, leading, modest_cases, refute_with_one_action
-from proofs_checks.claims.tools.linear import Row, minus, plus, times
+from proofs_checks.claims.tools.linear import Row, minus, plus, times, unit
 from proofs_checks.claims.tools.quadratic import dot
 from proofs_checks.claims.tools.regrets import between
 from proofs_checks.claims.tools.soft import BITS, BOLTZMANN, ERROR, MCE, Soft, equal, gap, within
@@ -126,7 +126,10 @@ def theorem_84(run: Run) -> None:
     for place, case in enumerate(modest_cases(run, 4, 2)):
         mdp = case.mdp
         limit("triples (s, a, s′)", mdp.triples, MAX_LISTED)
-        centre, own = mdp.shapings[0], next(own for own in mdp.choices if len(own) > 1)
+        centre, own = (
+            mdp.shaping(unit(mdp.size, mdp.live[0])),
+            next(own for own in mdp.choices if len(own) > 1),
+        )
         measures = [mdp.spread(mdp.occupancy(mdp.deviating(mdp.uniform, choice))) for choice in own[:2]]
         direction = plus(minus(*measures), centre, run.vary(0, 1))
         steps = _inseparable(run, case, mdp.mean(centre), mdp.mean(direction), -1)

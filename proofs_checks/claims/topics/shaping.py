@@ -123,7 +123,11 @@ def proposition_86(run: Run) -> None:
         )
     rows: dict[str, dict[str, Any]] = {}
     for name, mdp, rewards, returns in lasso_pairs(run):
-        regrets = worst_regret(*returns), worst_regret(*returns[::-1])
+        # A regret among a few of the trajectories is one among all, and is mostly there to be found.
+        parts = [[each[:: len(each) // 100 + 1] for each in returns]] * (len(returns[0]) > 100) + [
+            list(returns)
+        ]
+        regrets = (worst_regret(*part[::way]) for part in parts for way in (1, -1))
         scale, alike = ratio(*(unshaped(mdp, reward)[1] for reward in rewards)), not any(regrets)
         related = scale is not None and run.vary(scale > 0, scale != 0)
         run.expect(alike == related, "ranked alike just if c > 0 and Φ exist", pair=name, c=scale)
