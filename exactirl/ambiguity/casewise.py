@@ -9,6 +9,7 @@ from flint import fmpq
 
 from exactirl.algebra.symbolic.cases import Case
 from exactirl.algebra.symbolic.conditions import recording
+from exactirl.derivations.conditions import typeset
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Document, Paragraph, Table
 from exactirl.derivations.result import Result
@@ -74,11 +75,13 @@ class Casewise(ByCases, Result):
     def summary(self) -> Document:
         with self._guided():
             document = self.generic.answer.summary()
-        rows = [(" and ".join(self._own(case, short_point)), case.answer.headline) for case in self.special]
+        rows = [
+            (typeset(self._own(case, short_point), " and "), case.answer.headline) for case in self.special
+        ]
         return Document(
             document.title,
             [
-                Paragraph(f"Where {' and '.join(self.conditions)}:"),
+                Paragraph("Where ", typeset(self.conditions, " and "), ":"),
                 *document.blocks,
                 Table(["where", "answer"], rows, "Special values") if rows else None,
                 None if self.complete else self.domain(),

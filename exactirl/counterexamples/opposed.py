@@ -10,7 +10,6 @@ from flint import fmpq
 
 from exactirl.algebra.numbers.deferred import Deferred, settled
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.symbolic.functions import RationalFunction, quotient
 from exactirl.algebra.vectors import Indices, Vector
 from exactirl.counterexamples.facts import INDICES, Fact, at_choice, letter
 from exactirl.derivations.derivation import Derivation
@@ -20,20 +19,10 @@ from exactirl.derivations.statements import chain, eq, worked
 from exactirl.derivations.terms import Symbol, sym
 from exactirl.mdp.letters import s
 from exactirl.mdp.model import Model
-from exactirl.mdp.process import Process
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.chain import Chain
 from exactirl.mdp.symbolic.by_cases import readable
 from exactirl.rewards.distances.starc import Distance, starc
-
-
-def _shaped(process: Process, values: Vector) -> Vector:
-    """Return MV. Symbolic values share a long denominator, and adding them is far cheaper without it."""
-    if not (functions := [value for value in values if isinstance(value, RationalFunction)]):
-        return process.shaping @ values
-    longest = max(functions, key=lambda function: len(function.bottom))
-    scale = quotient(longest.parameters, longest.bottom, longest.parameters.ring.constant(1))
-    return (process.shaping @ (values * scale)) / scale
 
 
 class Baseline(NamedTuple):
@@ -60,7 +49,7 @@ class Baseline(NamedTuple):
     def advantages(self, model: Model, *rewards: Reward) -> list[Vector]:
         part = model.reachable
         return [
-            model.expected(reward)[part.choices] + _shaped(part.process, values)
+            model.expected(reward)[part.choices] + part.process.shaping @ values
             for reward, values in zip(rewards, self.values, strict=True)
         ]
 

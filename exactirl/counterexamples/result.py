@@ -13,10 +13,11 @@ from exactirl.algebra.vectors import Vector
 from exactirl.ambiguity.casewise import Casewise
 from exactirl.ambiguity.settings import Setting
 from exactirl.counterexamples.facts import Fact, letter, named
+from exactirl.derivations.conditions import typeset
 from exactirl.derivations.derivation import Derivation, Step
 from exactirl.derivations.document import Block, Bullets, Document, Heading, Paragraph, Part, Table, row_limit
 from exactirl.derivations.result import Result, exact
-from exactirl.derivations.terms import parameter, sym
+from exactirl.derivations.terms import sym
 from exactirl.derivations.writers.base import plain
 from exactirl.errors import CheckFailed, InputError, LimitError, UnknownName
 from exactirl.mdp.model import Model
@@ -30,8 +31,6 @@ MOST_ENTRIES = 20_000_000
 
 SMALL = 16
 """A summary shows an environment that has no more transitions than this."""
-
-_SIGNS = {"!=": "≠", "<=": "≤", ">=": "≥", "and": "and", "not": "not"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -187,7 +186,7 @@ class Family(Casewise):
     def _elsewhere(self) -> list[Block]:
         rows = [
             (
-                _typeset(self._own(case, short_point)),
+                typeset(self._own(case, short_point)),
                 ("another: " * case.answer.exists, case.answer.headline),
             )
             for case in self.special
@@ -223,13 +222,7 @@ def _italic(item: Any) -> Any:
 
 
 def _where(conditions: Sequence[str]) -> Paragraph | None:
-    return Paragraph("Suppose that ", _typeset(conditions), ".") if conditions else None
-
-
-def _typeset(conditions: Sequence[str]) -> Part:
-    """Set conditions in mathematical type: `gamma1 != gamma2` is γ₁ ≠ γ₂."""
-    pieces = re.split(r"(\b[^\W\d]\w*\b(?!\()|[!<>]=)", ", ".join(conditions))
-    return tuple(_SIGNS.get(text) or parameter(text) if k % 2 else text for k, text in enumerate(pieces))
+    return Paragraph("Suppose that ", typeset(conditions), ".") if conditions else None
 
 
 def _is_disjoint(reward: Reward) -> bool:

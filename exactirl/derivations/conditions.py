@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from exactirl.derivations.document import Part
 from exactirl.derivations.statements import chain
-from exactirl.derivations.terms.irrationals import LONGEST_EXPRESSION, _read
+from exactirl.derivations.terms.irrationals import LONGEST_EXPRESSION, read_expression
 
 _RELATION = re.compile(r" ([!<>]=|[<>=]) ")
 _SIGNS = {"!=": "≠", "<=": "≤", ">=": "≥"}
@@ -36,4 +36,4 @@ def _side(text: str) -> Part:
     if "…" in text or len(text) > LONGEST_EXPRESSION:
         return text
     # A parameter may have the name of a keyword.
-    return _read(re.sub(r"\b[^\W\d]\w*\b(?!\()", r"Symbol('\g<0>')", text))
+    return read_expression(re.sub(r"\b[^\W\d]\w*\b(?!\()", r"Symbol('\g<0>')", text))

@@ -54,8 +54,8 @@ def test_a_small_model_gets_everything_and_its_names_stay_text():
 
 
 def test_a_model_with_a_parameter():
-    page = Page(report(exactirl.load(INVEST), "pay").html())
-    assert "0 < g < sqrt(2)/2" in page.text
+    page = Page(html := report(exactirl.load(INVEST), "pay").html())
+    assert "<msqrt>" in html and "sqrt(" not in page.text
     assert any("against g" in alt for alt in page.pictures)
     assert "comparison-of-the-rewards" not in page.chapters
 

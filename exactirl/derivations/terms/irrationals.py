@@ -46,7 +46,7 @@ class Irrational(Term):
         if len(numerals.abridged_text(self._text)) > LONGEST_EXPRESSION:
             cut = f"{self._text[:80]}… ({len(self._text):,} characters)"
             return Name(self._text if row_limit() is None else cut)
-        return _read(self._text)
+        return read_expression(self._text)
 
     @cached_property
     def value(self) -> Value:
@@ -117,6 +117,6 @@ class _Reader(ast.NodeVisitor):
         return Name(ast.unparse(node))
 
 
-def _read(text: str) -> Term:
+def read_expression(text: str) -> Term:
     # Python will not parse a long integer, so each is passed as a name.
     return _Reader().visit(ast.parse(re.sub(r"\b\d{100,}\b", r"_\g<0>", text), mode="eval").body)

@@ -25,7 +25,11 @@ class Conditional(Result):
 
     def domain(self) -> Paragraph | None:
         """State the conditions."""
-        return Paragraph(f"This holds wherever {', '.join(self.conditions)}.") if self.conditions else None
+        if not self.conditions:
+            return None
+        from exactirl.derivations.conditions import typeset
+
+        return Paragraph("This holds wherever ", typeset(self.conditions), ".")
 
     def to_json(self) -> dict[str, Any]:
         return {"conditions": list(self.conditions)} if self.conditions else {}
