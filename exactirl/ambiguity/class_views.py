@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from exactirl.ambiguity.identifiability import Ambiguity, Inequality
+from exactirl.ambiguity.identifiability import Ambiguity
+from exactirl.ambiguity.inequalities import Inequalities, Inequality
 from exactirl.ambiguity.partitions import OptimalActions, OptimalValues, Rays
+from exactirl.ambiguity.settings import Setting
 from exactirl.derivations.derivation import Derivation, few
 from exactirl.derivations.document import Block, Bullets, Document, Paragraph, Part, Table
 from exactirl.derivations.statements import chain, eq
@@ -58,15 +60,17 @@ def _condition(row: Inequality) -> Part:
 
 
 def _inequalities(answer: Ambiguity) -> Table | None:
-    if not (rows := answer.inequalities):
+    if not (rows := Inequalities(answer.rewards)):
         return None
     several, drawn = len(answer.rewards.partitions) > 1, answer.rewards.setting.reward is None
     rules = {
-        "for some ψ" + " in each source" * several if row.potential else "with an equality in each state"
-        for row in rows
+        "for some ψ" + " in each source" * several
+        if isinstance(p, OptimalActions)
+        else "with an equality in each state"
+        for _, p in rows.sources
     }
     caption = f"Conditions on the mean r, {', and '.join(sorted(rules))}" + " (for a random reward)" * drawn
-    cells = ([*[row.source] * several, _condition(row)] for row in few(rows))
+    cells = ([*[row.source] * several, _condition(row)] for row in map(rows.at, few(range(len(rows)))))
     return Table([*["source"] * several, "condition"], cells, caption, len(rows))
 
 
@@ -78,6 +82,11 @@ def _transfer(answer: Ambiguity) -> Iterator[Block]:
         )
     elif answer.transfers is None:
         yield Paragraph("No direction near the reward changes the order there, but a far one may.")
+
+
+def _title(setting: Setting) -> str:
+    count, names = len(setting.models), " and ".join(each.name for each in setting.objects)
+    return f"Ambiguity of {names}" + f", in {count} environments" * (count > 1)
 
 
 def summarise(answer: Ambiguity) -> Document:
@@ -109,13 +118,12 @@ def summarise(answer: Ambiguity) -> Document:
         blocks.append(model.reachable.note())
     if not (inequalities := _inequalities(answer)):
         blocks.append(basis_table(answer.space))
-    title = f"Ambiguity of {' and '.join(each.name for each in setting.objects)}"
-    return Document(title + f", in {count} environments" * (count > 1), [*blocks, inequalities])
+    return Document(_title(setting), [*blocks, inequalities])
 
 
 def explain_ambiguity(answer: Ambiguity) -> Derivation:
     rewards, setting = answer.rewards, answer.rewards.setting
-    proof = Derivation(summarise(answer).title)
+    proof = Derivation(_title(setting))
     proof.say(
         "Write r for the mean of R over s′, M for the matrix with rows γτ(·|s,a) − e_s, Π for the policy's "
         "average, and Δ for the difference between two rewards. K(f) is what can be added unseen by f."

@@ -1,33 +1,23 @@
 """What some data can never tell about the reward, and whether that matters in another environment."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-from exactirl.algebra.scalars import Number, public
+from exactirl.algebra.scalars import Number
 from exactirl.ambiguity.classes import RewardClass
+from exactirl.ambiguity.inequalities import Inequalities, Inequality
 from exactirl.ambiguity.objects import ObjectLike
 from exactirl.ambiguity.partitions import OptimalActions, OptimalValues
 from exactirl.ambiguity.settings import Setting
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Document
-from exactirl.derivations.result import Result, exact
+from exactirl.derivations.result import Result
 from exactirl.mdp.layout import ActionSets
 from exactirl.mdp.model import Model, PolicyLike, RewardLike
 from exactirl.mdp.reward import Reward
 from exactirl.rewards.spaces.subspaces import Subspace
-
-
-class Inequality(NamedTuple):
-    """r(state, action) + Σ potential[s]·ψ(s) stands in `relation` to `bound`, in the numbered `source`."""
-
-    source: int
-    state: str
-    action: str
-    potential: dict[str, Number]
-    relation: str
-    bound: Number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,24 +67,8 @@ class Ambiguity(Result):
     @cached_property
     def inequalities(self) -> list[Inequality]:
         """The conditions that optimal actions (for some ψ) and optimal values put on a member."""
-        return list(self._inequalities())
-
-    def _inequalities(self) -> Iterator[Inequality]:
-        for source, partition in enumerate(self.rewards.partitions, 1):
-            model = partition.model
-            if self.rewards.setting.reward is None and not model.process.rational:
-                continue  # a drawn reward's optimal actions would change with the parameters
-            labels, shaping = model.layout.labels(), model.process.shaping
-            if isinstance(partition, OptimalActions):
-                names = [model.states[state] for state in model.layout.live]
-                for label, row, tight in zip(
-                    labels, shaping.dicts(), partition.seen(self.reward), strict=True
-                ):
-                    potential = {names[k]: public(entry) for k, entry in row.items()}
-                    yield Inequality(source, *label, potential, "=" if tight else "<", public(0))
-            elif isinstance(partition, OptimalValues):
-                for label, bound in zip(labels, -(shaping @ partition.values(self.reward)), strict=True):
-                    yield Inequality(source, *label, {}, "≤", public(bound))
+        found = Inequalities(self.rewards)
+        return list(map(found.at, range(len(found))))
 
     def __contains__(self, reward: RewardLike) -> bool:
         setting = self.rewards.setting
@@ -123,11 +97,7 @@ class Ambiguity(Result):
         if setting.target:
             answer["direction"] = direction and direction.to_json()
         if self.inequalities:
-            answer["inequalities"] = [
-                row._asdict()
-                | {"potential": {s: exact(x) for s, x in row.potential.items()}, "bound": exact(row.bound)}
-                for row in self.inequalities
-            ]
+            answer["inequalities"] = [row.to_json() for row in self.inequalities]
         return answer
 
     def summary(self) -> Document:

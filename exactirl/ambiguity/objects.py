@@ -234,9 +234,8 @@ def find_objects(model: Model, given: ObjectLike | Iterable[ObjectLike]) -> tupl
         if colon and kind in ("weighted", "expected"):
             return find(linear_object(names.split(","), each, expected=kind == "expected"))
         name = str(each).lower()
-        if (
-            name := "optimal-policy" if name == "optimal" else name
-        ) not in OBJECTS:  # as a model of behaviour
+        name = "optimal-policy" if name == "optimal" else name  # as a model of behaviour is named
+        if name not in OBJECTS:
             raise UnknownName("object", each, OBJECTS)
         return OBJECTS[name]
 

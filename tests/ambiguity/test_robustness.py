@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from scipy.optimize import nnls
 
 import exactirl
+from exactirl.ambiguity.robustness.agreement import behave_alike
 from exactirl.ambiguity.robustness.learnt import learnable
-from exactirl.ambiguity.robustness.pairs import behave_alike
 from exactirl.ambiguity.robustness.real_rewards import RealReward
 from exactirl.ambiguity.robustness.verdict import robustness
 from exactirl.errors import InputError, Undecided
@@ -267,7 +267,18 @@ def test_a_false_witness_is_caught(kinds):
     model = example("detour")
     setting = robustness(model, *kinds).setting
     rewards = RealReward.of(None, model.reward("R1")), RealReward.of(None, -model.reward("R1"))
-    assert not behave_alike(setting.assumed, setting.actual, *rewards)
+    assert behave_alike(setting.assumed, setting.actual, *rewards) is False
+
+
+def test_mce_policies_that_agree_to_many_digits_are_not_called_equal():
+    model = example("detour")
+    result = robustness(model, "mce", "boltzmann")
+    f, g, witness = result.setting.assumed, result.setting.actual, result.conditions[0].witness
+    assert behave_alike(f, g, witness.first, witness.second) is True
+    nudged = RealReward.of(witness.first.base, model.reward("R1") / 10**60)
+    assert behave_alike(f, g, nudged, witness.second) is None
+    first, second = (RealReward.of(None, model.reward("R1") * x) for x in (1, 1 + Fraction(1, 10**60)))
+    assert behave_alike(f, f, first, second) is False
 
 
 @pytest.mark.parametrize("kinds", list(product(("optimal", "boltzmann", "mce"), repeat=2)))
@@ -330,8 +341,25 @@ def test_tables_from_the_command_line(cli, tmp_path):
         assert (run.status, message in run.err) == (2, True)
 
 
-@pytest.mark.parametrize(("epsilon", "distance"), [(0, 0.5), ("9/10", 1)])
-def test_a_large_model_gets_a_short_witness_where_one_will_do(epsilon, distance):
+@pytest.mark.parametrize("kind", ["boltzmann", "mce"])
+@pytest.mark.parametrize("epsilon", [0, Fraction(9, 10), 1 - Fraction(1, 10**20)])
+def test_a_large_model_gets_a_witness_no_longer_than_epsilon_needs(kind, epsilon):
     model = exactirl.example("gridworld", size=12)
-    first = exactirl.robustness(model, assumed_discount="1/2", epsilon=epsilon).conditions[0]
-    assert (first.holds, float(first.witness.distance)) == (False, distance)
+    witness = robustness(model, kind, assumed_discount="1/2", epsilon=epsilon).conditions[0].witness
+    first, second = witness.first.rounded(40), witness.second.rounded(40)
+    assert exactirl.distance(model, first, second) > epsilon
+    assert all(len(str(value)) < 120 for value, _ in second.terms())
+
+
+def test_rough_steps_end_at_the_exact_projection_on_a_cone(monkeypatch):
+    model = exactirl.example("gridworld", size=8)
+    rough = learnable(model, "terrain", "optimal").extremes
+    monkeypatch.setattr("exactirl.ambiguity.robustness.distance_range.SMALL", 64)
+    assert learnable(model, "terrain", "optimal").extremes.against == rough.against > 0
+
+
+def test_the_furthest_member_is_an_edge_if_none_makes_an_obtuse_angle():
+    model = exactirl.example("gridworld", size=4)
+    learnt = learnable(model, "goal", "optimal")
+    edges = (exactirl.distance(model, "goal", {s: {a: -1}}).value for s, a in learnt.rewards.penalised)
+    assert (learnt.extremes.against, learnt.greatest) == (0, max(edges))

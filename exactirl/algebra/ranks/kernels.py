@@ -110,7 +110,7 @@ def beside(*matrices: Matrix) -> Matrix:
     rows = np.concatenate([matrix.rows for matrix in matrices])
     columns = np.concatenate([m.columns + offset for m, offset in zip(matrices, offsets, strict=False)])
     entries, order = Vector.joined([matrix.entries for matrix in matrices]), rows.argsort(kind="stable")
-    return Matrix(sum(matrix.starts for matrix in matrices), columns[order], entries[order], int(offsets[-1]))
+    return Matrix(np.sum([m.starts for m in matrices], 0), columns[order], entries[order], int(offsets[-1]))
 
 
 def between(matrix: Matrix, start: int, stop: int | None = None) -> Matrix:

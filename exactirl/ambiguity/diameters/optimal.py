@@ -132,7 +132,7 @@ def _guessed_gram(squares: LeastSquares, pool: Indices) -> tuple[Floats, list[fm
     # Potentials far from the generators barely shorten them, so all far states share one.
     sizes = abs(shaping)
     nearness = sizes[pool].sum(axis=0)
-    near = min(5 * np.count_nonzero(nearness), _NEAR)
+    near = min(5 * int(np.count_nonzero(nearness)), _NEAR)
     for _ in range(_RINGS if len(nearness) > near else 0):
         nearness += sizes.T @ (sizes @ nearness) / (4 * sizes.sum(axis=0).max())
     groups = np.minimum(np.argsort(-nearness).argsort(), near)

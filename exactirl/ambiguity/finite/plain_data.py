@@ -3,7 +3,8 @@
 from collections.abc import Hashable
 from typing import Any
 
-from exactirl.ambiguity.finite.tables import FiniteRobustness, finite_robustness
+from exactirl.ambiguity.finite.results import FiniteRobustness
+from exactirl.ambiguity.finite.tables import finite_robustness
 from exactirl.errors import InputError, UnknownName, located, quoted
 from exactirl.mdp.reading.entries import named
 

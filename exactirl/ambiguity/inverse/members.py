@@ -6,13 +6,14 @@ the transitions and the discount are.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from flint import arb, ctx, fmpq
 
+from exactirl.algebra.numbers import deferred
 from exactirl.algebra.numbers.enclosures import Enclosed, Near, entry_ball, read_digits, remembered
 from exactirl.algebra.numbers.logarithms import LogSum, coordinates, log
 from exactirl.algebra.numbers.rationals import DIGITS
@@ -53,8 +54,8 @@ def _has_text(number: Number) -> bool:
 
 
 def shown(number: Number) -> Part:
-    """Return a number as a part of a document: by its digits, if it has no exact text."""
-    return number if _has_text(number) else str(number)
+    """Return a number as a part of a document: by its digits, if it has no exact text or that is long."""
+    return deferred.shown(number) if _has_text(number) else str(number)
 
 
 def written(number: Number) -> dict[str, str | None]:
@@ -69,13 +70,15 @@ def written(number: Number) -> dict[str, str | None]:
 class Advantage(Displayed, ByName[dict[str, Number]]):
     """State → action → reward, whatever the next state. The numbers need not be rational.
 
-    `vector` has them if they are all rationals or `LogSum`s; `near` always encloses them.
+    `vector` has them if they are all rationals or `LogSum`s; `near` always encloses them. If they were
+    made as α·log softmax(z) for rational logits z, `softmax` is (α, z).
     """
 
     layout: Layout
     near: Near
     entry: Callable[[int], Number]
     vector: Vector | None = None
+    softmax: tuple[fmpq, Vector] | None = None
 
     @staticmethod
     def of(layout: Layout, vector: Vector) -> "Advantage":
@@ -167,6 +170,12 @@ class Observation:
 
     def simplest(self, behaviour: Behaviour) -> Advantage:
         """Return the explanation whose values are all 0. A soft behaviour needs every action to be taken."""
+        found = self._read_off(behaviour)
+        if behaviour.kind == "mce" and self.logits is not None:
+            return replace(found, softmax=(behaviour.temperature, self.logits))
+        return found
+
+    def _read_off(self, behaviour: Behaviour) -> Advantage:
         layout, weight, starts = self.layout, behaviour.temperature, self.starts
         owner, boltzmann = owners(starts), behaviour.kind == "boltzmann"
         if not behaviour.soft:

@@ -12,12 +12,12 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from exactirl import progress
-from exactirl.algebra.matrices import Matrix
+from exactirl.algebra.matrices import SMALL, Matrix
 from exactirl.algebra.numbers.chords import Chord
 from exactirl.algebra.numbers.reals import Real
 from exactirl.algebra.ranks.kernels import Kernel, beside
-from exactirl.algebra.solving.systems import System
-from exactirl.algebra.vectors import Indices, Mask, Vector
+from exactirl.algebra.solving.systems import Approximation, System
+from exactirl.algebra.vectors import Indices, Mask, Vector, positions
 from exactirl.ambiguity.inverse.members import rational_parts
 from exactirl.ambiguity.robustness.misspecification import Agent, steerable_states
 from exactirl.ambiguity.robustness.real_rewards import (
@@ -77,15 +77,16 @@ class Unseen:
         # Up to functions of the state, only the differences between a state's rows are left.
         return np.concatenate([Kernel(shaping - shaping.take(first[place])).pivots, size + states])
 
-    def _fit(self, rows: Mask) -> Callable[[Vector], Vector]:
+    def _fit(self, rows: Mask, exactly: bool = True) -> Callable[[Vector], Vector]:
         """Return the map from a vector to the weights of the columns that fit it best on these rows."""
         kept = self.columns.take(np.flatnonzero(rows))
         if not len(pivots := self._independent(np.flatnonzero(rows))):
             return lambda target: Vector.zeros(kept.width)
-        basis = kept.T.take(pivots).T
+        basis = kept.relabelled(positions(pivots, kept.width), len(pivots))
         adjoint = (basis * self.squares.weights[rows]).T
         system = System(adjoint, basis)
-        return lambda target: system.solve(adjoint @ target[rows]).placed(pivots, kept.width)
+        solve = system.solve if exactly else lambda target: Approximation(system, target).solution
+        return lambda target: solve(adjoint @ target[rows]).placed(pivots, kept.width)
 
     @cached_property
     def _fit_all(self) -> Callable[[Vector], Vector]:
@@ -109,7 +110,8 @@ class Unseen:
         """Return the squared distance to the space plus the vectors that are negative where `penalised`.
 
         A penalised row counts only while the residual is positive there. This is Newton's method on that
-        convex function: guess which rows count, solve exactly, and stop when the signs bear the guess out.
+        convex function: guess which rows count, solve, and stop when the signs bear the guess out. The
+        solves are rough until they all but do, and exact after that.
         """
         always, maybe, rest = ~self.free & ~penalised, ~self.free & penalised, target
 
@@ -119,13 +121,18 @@ class Unseen:
         def pull(residual: Vector, step: Vector) -> fmpq:
             return self.squares.inner(residual * Vector.integers(counted(residual)), step)
 
+        exactly = self.squares.process.size <= SMALL
         for done in range(_ROUNDS):
             progress.report(f"projecting on a cone: round {done + 1}")
             rows = counted(rest)
-            weights = self._fit(rows)(rest)
+            weights = self._fit(rows, exactly)(rest)
             solved = rest - self.columns @ weights
-            if not solved[rows != counted(solved)].nonzero().any():
+            misjudged = solved[rows != counted(solved)]
+            if exactly and misjudged.is_zero():
                 return self.squares.inner(solved * Vector.integers(rows), target)
+            exactly = exactly or done > _ROUNDS // 4 or misjudged.bound() * 2**32 <= target.bound()
+            if weights.is_zero():
+                continue
             size = weights.bound()
             step = self.columns @ ((weights / size).floored(64 + 2 * done) * size)
             low, high = fmpq(0), fmpq(1)
@@ -183,6 +190,20 @@ def to_affine_space(unseen: Unseen, truth: Vector, point: RealReward) -> Extreme
     return Extremes(least, greatest, square) if square else _from_trivial(False, False)
 
 
+def _least_overlap(squares: LeastSquares, canonical: Vector, rays: Indices) -> fmpq:
+    """Return the least squared length of a canonical form's projection on that of one choice's unit reward."""
+    weights = squares.weights[rays]
+    # A unit reward's canonical form has a squared length of at most w, so most rays need no solve.
+    floors, found = weights * canonical[rays] * canonical[rays], list[fmpq]()
+    waiting = floors.floats()[0].argsort()
+    while len(waiting):
+        progress.report(f"measuring the edges of the cone: {len(waiting):,} still open")
+        [[length]] = squares.gram([Vector.sparse(len(canonical), {rays[first := waiting[0]]: 1})])
+        found.append(floors[first] * weights[first] / length)
+        waiting = waiting[1:][~floors[waiting[1:]].at_least(min(found))]
+    return min(found)
+
+
 def to_cone(unseen: Unseen, truth: Vector, penalised: Mask, inside: bool) -> Extremes:
     """Return the distances to W plus the rewards that are negative where `penalised`, and else 0.
 
@@ -202,15 +223,11 @@ def to_cone(unseen: Unseen, truth: Vector, penalised: Mask, inside: bool) -> Ext
     towards = square if inside else square - unseen.gap(truth, penalised)
     against = square - unseen.gap(-truth, penalised)
 
-    def along(ray: int, sign: int) -> fmpq:
-        progress.report(f"measuring the {len(rays):,} edges of the cone")
-        [[length]] = squares.gram([Vector.sparse(len(truth), {ray: 1})])
-        both = -sign * squares.weights[ray] * canonical[ray]
-        return both * abs(both) / (length * square)
-
-    def best(projection: fmpq, sign: int) -> fmpq:
+    def best(projection: fmpq) -> fmpq:
         """Return the greatest cos·|cos| to ±R. If no member makes an acute angle, an edge does best."""
-        return projection / square if projection or unseen.blind else max(along(ray, sign) for ray in rays)
+        if projection or unseen.blind:
+            return projection / square
+        return -_least_overlap(squares, canonical, np.array(rays)) / square
 
-    extremes = Extremes(Chord(best(towards, 1)), Chord(-best(against, -1)), square, towards, against)
+    extremes = Extremes(Chord(best(towards)), Chord(-best(against)), square, towards, against)
     return _with_trivial(extremes) if extremes.least > HALF and some_trivial() else extremes

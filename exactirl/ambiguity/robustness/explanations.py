@@ -2,14 +2,15 @@
 
 from flint import fmpq
 
+from exactirl.algebra.numbers.deferred import Deferred
 from exactirl.algebra.numbers.enclosures import Enclosed
 from exactirl.algebra.numbers.reals import Real
 from exactirl.algebra.scalars import Number, public
 from exactirl.ambiguity.inverse.members import shown
+from exactirl.ambiguity.robustness.conditions import Condition, Robustness, Witness
 from exactirl.ambiguity.robustness.learnt import Learnable
 from exactirl.ambiguity.robustness.misspecification import Agent, Misspecification
 from exactirl.ambiguity.robustness.real_rewards import RealReward
-from exactirl.ambiguity.robustness.verdict import Condition, Robustness, Witness
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Paragraph
 from exactirl.derivations.statements import Chain, chain, eq, require, worked
@@ -21,6 +22,7 @@ from exactirl.mdp.solving.optimality import optimise
 from exactirl.rewards.distances.distance import distance
 from exactirl.rewards.equivalence.comparison import compare
 from exactirl.rewards.spaces.named import trivial
+from exactirl.rewards.spaces.views import in_brief
 
 NORMAL_FORM = (
     "A reward's advantage (for MCE, its soft advantage) is the reward plus a shaping and an "
@@ -58,29 +60,25 @@ def explain_robustness(result: Robustness) -> Derivation:
 
 
 def _blindness(proof: Derivation, setting: Misspecification) -> None:
-    """Add the ranks that tell whether each agent ignores only trivial rewards."""
-    harmless, dim, t = trivial(setting.judge), sym("dim"), sym("T")
-    lines = []
-    for agent in (setting.assumed, setting.actual):
-        both = (harmless + trivial(agent.model, everywhere=True)).dimension
-        total = dim(t + sym("N", sub=agent.letter), value=both)
-        lines.append(
-            chain(
-                total,
-                "=",
-                both,
-                ">" if agent.blind_spot else "=",
-                dim(t, value=harmless.dimension),
-                "=",
-                harmless.dimension,
-            )
-        )
+    """Add whether each agent ignores only trivial rewards: a reward against that, or ranks for it."""
     proof.step(
         "Let N be the subspace of those changes, and T that of the rewards that are trivial where rewards "
-        "are judged. A model is blind to something that matters exactly when N adds to the dimension of T.",
-        *lines,
+        "are judged. A model is blind to something that matters exactly when N does not lie in T.",
         reference="Theorem 26",
     )
+    harmless, dim, t = trivial(setting.judge), sym("dim"), sym("T")
+    for agent in (setting.assumed, setting.actual):
+        if agent.blind_spot:
+            proof.step(
+                (f"For {agent.letter}, N holds a reward that T lacks: ", in_brief(agent.blind_spot), ".")
+            )
+            continue
+        both = (harmless + trivial(agent.model, everywhere=True)).dimension
+        total = dim(t + sym("N", sub=agent.letter), value=both)
+        proof.step(
+            f"For {agent.letter}, N adds nothing to the dimension of T.",
+            eq(total, both, dim(t, value=harmless.dimension)),
+        )
 
 
 def _factor(proof: Derivation, setting: Misspecification, condition: Condition) -> None:
@@ -103,9 +101,7 @@ def _witness(proof: Derivation, result: Robustness, condition: Condition, witnes
     for index, (agent, reward) in enumerate(zip(agents, rewards, strict=True), 1):
         proof.step(("Take this reward as ", sym("R", sub=index), "."), *reward.summary().blocks)
         _behaviour(proof, agent, reward, index)
-    proof.step(
-        f"So {agents[0].letter}(R₁) = {agents[1].letter}(R₂). Both were also solved afresh, and agree."
-    )
+    proof.step(f"So {agents[0].letter}(R₁) = {agents[1].letter}(R₂). That was also checked exactly.")
 
     gap = sym("d")(sym("R", sub=1), sym("R", sub=2))
     if all(reward.rational for reward in rewards):
@@ -120,8 +116,8 @@ def _witness(proof: Derivation, result: Robustness, condition: Condition, witnes
 
 
 def _at_least(number: Real, floor: Number) -> tuple[str, Number]:
-    """Return "= number", or if it has no exact text, "≥" a rational that is still above the floor."""
-    if not isinstance(number, Enclosed):
+    """Return "= number", or if its text is long or lacking, "≥" a rational above the floor."""
+    if not isinstance(number, Enclosed | Deferred):
         return "=", number
     bounds = (number.enclosure(2**n)[0] for n in range(5, 12))
     return "≥", next(low for low in bounds if low > public(floor))

@@ -55,7 +55,8 @@ class Learnable(Result):
         return names[self.setting.assumed.behaviour.kind]
 
     def __repr__(self) -> str:
-        return f"<Learnable: {self.rewards.shape}, at distances from {self.least} to {self.greatest}>"
+        least, greatest = map(shown, (self.least, self.greatest))
+        return f"<Learnable: {self.rewards.shape}, at distances from {least} to {greatest}>"
 
     def distances(self) -> Table:
         names = "least (an infimum)", "greatest (a supremum)", f"the {self.representative_name} reward"
@@ -145,10 +146,7 @@ def learnable(
 
     truth, choices = RealReward.of(None, paid), judge.reachable.choices
     named = _stand_in(setting, truth, rewards)
-    distance, expected = (
-        separation(judge, truth, named),
-        truth.near(judge, 0),
-    )
+    distance, expected = separation(judge, truth, named), truth.near(judge, 0)
     distance.enclosure()  # if it is undecided, say so now
     if not f.behaviour.soft:
         inside = not (g.behaviour.soft or g.blind_spot)

@@ -135,28 +135,16 @@ class Misspecification:
             raise needs_numbers("robustness")
         return Misspecification(Agent("f", f, believed, judge), Agent("g", g, model, judge))
 
-    def _place(self, model: Model) -> Part:
-        other = "" if model.transitions == self.actual.model.transitions else " and other transitions"
-        return "γ = ", model.gamma, other
+    def _words(self, agent: Agent) -> Part:
+        other = "" if agent.model.transitions == self.actual.model.transitions else " and other transitions"
+        return agent.behaviour.describe(), " behaviour with γ = ", agent.model.gamma, other, ". "
 
     def describe(self) -> Paragraph:
         f, g, judge = self.assumed, self.actual, self.judge
         where = "the actual" if judge is g.model else "the assumed" if judge is f.model else "a third"
         return Paragraph(
-            (
-                "The learner assumes f: ",
-                f.behaviour.describe(),
-                " behaviour with ",
-                self._place(f.model),
-                ". ",
-            ),
-            (
-                "The data come from g: ",
-                g.behaviour.describe(),
-                " behaviour with ",
-                self._place(g.model),
-                ". ",
-            ),
+            ("The learner assumes f: ", self._words(f)),
+            ("The data come from g: ", self._words(g)),
             f"Rewards are judged in {where} environment.",
         )
 

@@ -19,8 +19,7 @@ from exactirl.algebra.vectors import Vector
 from exactirl.ambiguity.inverse.members import Advantage, Observation
 from exactirl.ambiguity.robustness.misspecification import Agent, freedom, is_steerable, steerable_states
 from exactirl.ambiguity.robustness.real_rewards import HALF, ONE, ZERO, RealReward
-from exactirl.mdp.behaviour.boltzmann import optimal_advantages
-from exactirl.mdp.behaviour.entropy import SoftValues
+from exactirl.mdp.behaviour.boltzmann import Logits, optimal_advantages
 from exactirl.mdp.behaviour.standard import Behaviour
 from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward
@@ -56,12 +55,7 @@ class Confusion:
 def confusion(one: Agent, two: Agent) -> Confusion:
     """Describe the pairs R₁, R₂ with one(R₁) = two(R₂)."""
     if not freedom(one.judge.reachable.process):
-        return Confusion(
-            "no reachable state has two actions, so every reward is trivial",
-            "Section 2.1",
-            ZERO,
-            same_optima=True,
-        )
+        return _harmless("no reachable state has two actions, so every reward is trivial", "Section 2.1")
     if one.behaviour.soft != two.behaviour.soft:
         return _all_tied(one, two) if one.behaviour.soft else _all_taken(one, two)
     if one.blind_spot or two.blind_spot:
@@ -75,15 +69,28 @@ def confusion(one: Agent, two: Agent) -> Confusion:
     return _entropy_bonus(one, two)
 
 
+def _harmless(reason: str, reference: str) -> Confusion:
+    return Confusion(reason, reference, ZERO, same_optima=True)
+
+
 def _proportional(since: str) -> Confusion:
     reason = f"{since}rewards with the same behaviour differ by a positive factor and a trivial reward"
-    return Confusion(reason, "Theorem 26", ZERO, same_optima=True)
+    return _harmless(reason, "Theorem 26")
 
 
-def _as_logits(judge: Model, expected: Vector) -> Vector:
-    """Return logits, with greatest entry 0 in each state, that differ from a reward by a trivial one."""
-    part = judge.reachable
-    return optimal_advantages(part.process, expected).reduced().placed(part.choices, judge.layout.size)
+def _as_logits(judge: Model, expected: Vector, bits: int = 24) -> Vector:
+    """Return logits, with greatest entry 0 in each state, that differ from a reward by a trivial one.
+
+    In a large model those are as long as V*, so they are rounded to some `bits` of the reward's size.
+    """
+    part, process = judge.reachable, judge.reachable.process
+    if process.size > SMALL:
+        bits += (1 / expected.bound()).ceil().bit_length()
+        near = Logits(process, expected, fmpq(1)).near(bits).floored(bits)
+        logits = near - near.maxima(process.starts)[process.owner]
+    else:
+        logits = optimal_advantages(process, expected)
+    return logits.reduced().placed(part.choices, judge.layout.size)
 
 
 def _explaining(agent: Agent, logits: Vector) -> Advantage:
@@ -115,11 +122,11 @@ def _blind(one: Agent, two: Agent) -> Confusion:
             yield RealReward.of(None, spot), RealReward.of(None, -spot)
             return
         if judge.reachable.process.size > SMALL:
-            # Rewards of opposite orders are as long as V*. The uniform policy has short ones that differ.
+            # The uniform policy has shorter rewards that differ, though they are not opposite.
             yield showing(Vector.zeros(judge.layout.size), 1)
         # Both agents show the policy of the reward −spot.
-        logits = _as_logits(judge, -judge.expected(spot)[judge.reachable.choices])
-        yield from (showing(logits, size) for size in _GROWTH)
+        against = -judge.expected(spot)[judge.reachable.choices]
+        yield from (showing(_as_logits(judge, against, 16 + 4 * size.bit_length()), size) for size in _GROWTH)
 
     reason = (
         f"{blind.letter} ignores shaping and S′-redistribution in its own environment, and some such change "
@@ -160,12 +167,8 @@ def _all_tied(one: Agent, two: Agent) -> Confusion:
     zero, uniform = Reward.of(judge.layout), _explaining(one, Vector.zeros(judge.layout.size))
     sides = [bool(one.blind_spot) or not RealReward.of(uniform).known_trivial(judge), bool(two.blind_spot)]
     if not any(sides):
-        return Confusion(
-            "they agree only on the uniform policy, which both give to trivial rewards alone",
-            "Section 3.5",
-            ZERO,
-            same_optima=True,
-        )
+        reason = "they agree only on the uniform policy, which both give to trivial rewards alone"
+        return _harmless(reason, "Section 3.5")
 
     def pairs(far: bool) -> Pairs:
         mine, theirs = one.blind_spot or zero, two.blind_spot or zero
@@ -184,7 +187,7 @@ def _cones(agent: Agent) -> Confusion:
         reason = (
             "only one reachable state has a choice, between two actions, so the optimal actions fix the order"
         )
-        return Confusion(reason, "Proposition 49", ZERO, same_optima=True)
+        return _harmless(reason, "Proposition 49")
 
     def pair(*penalties: Vector) -> tuple[RealReward, RealReward]:
         first, second = (RealReward.of(Advantage.of(judge.layout, penalty)) for penalty in penalties)
@@ -216,7 +219,7 @@ def _entropy_bonus(one: Agent, two: Agent) -> Confusion:
             yield zero
             for places in (2**n for n in range(12)):
                 against = -judge.expected(bonus.rounded(places))[judge.reachable.choices]
-                yield _as_logits(judge, against) / 10**places
+                yield _as_logits(judge, against, 24 + 4 * places) / 10**places
             return
         for state in islice(steerable_states(process), _TRIED if far else None):
             first = int(process.starts[state])
@@ -262,29 +265,3 @@ def _entropy_bound(judge: Model) -> Real:
     square = max(sum(max(entry, 0) for entry in row) for row in squares.gram(states))
     square *= max(map(spread, product(*starmap(range, pairwise(process.starts.tolist())))))
     return Chord(1 - square) if square < 1 else ONE
-
-
-def behave_alike(one: Agent, two: Agent, first: RealReward, second: RealReward) -> bool:
-    """Solve both agents afresh, and compare them as the first would: exactly, or for MCE to about 90 bits."""
-    bits, process = 96, one.model.process
-    (mine, slack), (theirs, more) = _behaviour(one, first, bits), _behaviour(two, second, bits)
-    if not one.behaviour.soft:
-        return mine.is_zero() if two.behaviour.soft else bool((mine.nonzero() == theirs.nonzero()).all())
-    if not (two.behaviour.soft or theirs.is_zero()):
-        return False
-    # Two softmaxes agree when their logits differ by a function of the state.
-    gaps = mine - theirs
-    return (gaps - gaps.maxima(process.starts)[process.owner]).bound() <= 2 * (slack + more)
-
-
-def _behaviour(agent: Agent, reward: RealReward, bits: int) -> tuple[Vector, fmpq]:
-    """Return an agent's logits, and a bound on their error."""
-    process, weight = agent.model.process, agent.behaviour.temperature
-    shifted = agent.model.expected(reward.shift)
-    if agent.behaviour.kind != "mce":
-        return optimal_advantages(process, reward.base.near(0) + shifted) / weight, fmpq(0)
-    # An error of δ in a reward moves no logit by more than 2δ/(α(1 − γ)).
-    more = (2 / (weight * (1 - process.discount))).ceil().bit_length()
-    return SoftValues(process, reward.base.near(bits + more) + shifted, weight).logarithms(bits), fmpq(
-        2, 2**bits
-    )

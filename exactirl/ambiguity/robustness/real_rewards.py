@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,8 @@ from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.optimality import optimal_choices
 from exactirl.rewards.distances.canonical import GramBalls, least_squares
-from exactirl.rewards.distances.starc import chord
+from exactirl.rewards.distances.occupancies import waits
+from exactirl.rewards.distances.starc import EnclosedChord, chord
 from exactirl.rewards.equivalence.order import Scaling, find_scaling
 
 ZERO, HALF, ONE = Chord(fmpq(1)), Chord(fmpq(1, 4)), Chord(fmpq(-1))
@@ -82,12 +84,18 @@ class EnclosedDistance(Enclosed):
     GIVE_UP = 2048
 
     def __init__(self, cosine: Callable[[], arb]) -> None:
-        def ball() -> arb:
-            if (value := cosine()).is_finite():
-                return ((1 - value) / 2).nonnegative_part().sqrt()
-            if ctx.prec > self.GIVE_UP:
+        @cache
+        def at(bits: int) -> arb:
+            with ctx.workprec(bits):
+                if (value := cosine()).is_finite():
+                    return ((1 - value) / 2).nonnegative_part().sqrt()
+            if bits > self.GIVE_UP:
                 raise Undecided(f"{self.GIVE_UP:,} bits do not tell the reward from a trivial one")
             return arb(fmpq(1, 2), fmpq(1, 2))
+
+        def ball() -> arb:
+            # Each ball costs solves, and one of 160 bits serves a comparison, a float and the printed digits.
+            return at(ctx.prec + -ctx.prec % 160)
 
         super().__init__(ball)
 
@@ -108,13 +116,11 @@ def separation(model: Model, first: RealReward, second: RealReward) -> Real:
         for sign in (-1, 1):
             if isinstance(find_scaling(squares.process, one * sign, two), Scaling):
                 return Chord(fmpq(sign))
-        return chord(squares, one, two)
+        return EnclosedChord(model, one, two) if waits(squares.process) else chord(squares, one, two)
 
     def cosine() -> arb:
-        gram, error = (
-            GramBalls(squares, *(reward.near(model, ctx.prec) for reward in pair)),
-            norm_error(model),
-        )
+        gram = GramBalls(squares, *(reward.near(model, ctx.prec) for reward in pair))
+        error = norm_error(model)
         own, both, other = gram.balls()
         lengths = [square.nonnegative_part().sqrt() + error for square in (own, other)]
         if any(flat):
