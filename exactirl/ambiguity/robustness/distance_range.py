@@ -29,7 +29,7 @@ from exactirl.ambiguity.robustness.real_rewards import (
     norm_error,
 )
 from exactirl.errors import Undecided
-from exactirl.rewards.distances.canonical import least_squares
+from exactirl.rewards.distances.canonical import LeastSquares, least_squares
 
 _ROUNDS = 200
 
@@ -191,7 +191,7 @@ def to_affine_space(unseen: Unseen, truth: Vector, point: RealReward) -> Extreme
 
 
 def _least_overlap(squares: LeastSquares, canonical: Vector, rays: Indices) -> fmpq:
-    """Return the least squared length of a canonical form's projection on that of one choice's unit reward."""
+    """Return the least squared length of a canonical form's projection on one of the rays."""
     weights = squares.weights[rays]
     # A unit reward's canonical form has a squared length of at most w, so most rays need no solve.
     floors, found = weights * canonical[rays] * canonical[rays], list[fmpq]()
