@@ -6,7 +6,7 @@ The unknowns are the differences r of the expected rewards, and then the differe
 import numpy as np
 
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.ranks.kernels import beside, one_row
+from exactirl.algebra.ranks.kernels import beside, identity, one_row
 from exactirl.algebra.vectors import Indices, positions
 from exactirl.mdp.model import Model
 from exactirl.mdp.policy import Policy
@@ -17,10 +17,6 @@ from exactirl.rewards.spaces.subspaces import Subspace
 from exactirl.rewards.spaces.views import label_text
 
 
-def _identity(size: int) -> Matrix:
-    return Matrix.selecting(np.arange(size), size)
-
-
 class Bellman:
     """Linear forms in (r, V), on all choices or on some that lead only to each other's states."""
 
@@ -29,7 +25,7 @@ class Bellman:
         self.choices = np.arange(model.layout.size) if choices is None else choices
         self.process = process = model.process.keeping(self.choices)
         size = len(self.choices)
-        self.advantages = beside(_identity(size), process.shaping)
+        self.advantages = beside(identity(size), process.shaping)
         self.values = Matrix.selecting(size + np.arange(process.size), size + process.size)
 
     @property
@@ -108,7 +104,7 @@ def returns(model: Model, up_to_a_constant: bool = False) -> Subspace:
         initial -= Matrix.selecting(np.roll(starts, 1), frame.states)
     live, count = layout.live[model.reachable.live], len(triples)
     on_states = Matrix.stacked([steps, initial]).relabelled(positions(live, frame.states), len(live))
-    relations = beside(Matrix.stacked([_identity(count), Matrix.zeros(len(starts), count)]), on_states)
+    relations = beside(Matrix.stacked([identity(count), Matrix.zeros(len(starts), count)]), on_states)
 
     def name_of(k: int) -> str:
         return (

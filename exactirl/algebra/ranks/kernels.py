@@ -120,6 +120,10 @@ def between(matrix: Matrix, start: int, stop: int | None = None) -> Matrix:
     return Matrix(kept.searchsorted(matrix.starts), columns[kept], matrix.entries[kept], width)
 
 
+def identity(size: int) -> Matrix:
+    return Matrix.selecting(np.arange(size), size)
+
+
 def one_row(vector: Vector) -> Matrix:
     """Return a vector as a matrix of one row."""
     return Matrix.at(np.zeros(len(vector), dtype=np.int64), np.arange(len(vector)), vector, (1, len(vector)))

@@ -1,7 +1,6 @@
 """The solutions of a few sparse equations in very many unknowns, held by the equations."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +11,7 @@ from exactirl.algebra.ranks.elimination import Echelon
 from exactirl.algebra.ranks.kernels import compressed
 from exactirl.algebra.ranks.pivoting import Row
 from exactirl.algebra.scalars import Scalar
+from exactirl.algebra.symbolic.functions import unrecorded
 from exactirl.algebra.vectors import Indices
 
 
@@ -57,17 +57,23 @@ class Equations:
             self.kept = np.delete(self.kept, list(relations))
             self.matrix, self.relations = given.take(self.kept), Matrix.of(relations.values(), given.height)
 
-    @cached_property
-    def _echelon(self) -> Echelon:
-        return _reduced(self.matrix)[0]
-
     @property
     def nullity(self) -> int:
         return self.matrix.width - self.matrix.height
 
     def is_pivot(self, column: int) -> bool:
         """Tell whether the other unknowns determine this one."""
-        return column in self._echelon.rows
+        return column in self._pivots
+
+    @cached_property
+    def _pivots(self) -> set[int]:
+        return set(
+            self.matrix.columns[self.matrix.starts[1:] - 1].tolist() if self._apart else self._echelon.rows
+        )
+
+    @cached_property
+    def _sorter(self) -> Indices:
+        return self.matrix.columns.argsort(kind="stable")
 
     @cached_property
     def _by_column(self) -> dict[int, Row]:
@@ -80,16 +86,27 @@ class Equations:
 
     def solution(self, free: int) -> Row:
         """Return the solution that is 1 at this unknown, and 0 at the others that are no pivots."""
-        return {free: fmpq(1)} | {pivot: -entry for pivot, entry in self._by_column.get(free, {}).items()}
+        if not self._apart:
+            return {free: fmpq(1)} | {pivot: -entry for pivot, entry in self._by_column.get(free, {}).items()}
+        matrix, order = self.matrix, self._sorter
+        solution: Row = {free: fmpq(1)}
+        for place in order[slice(*matrix.columns.searchsorted([free, free + 1], sorter=order))]:
+            last = matrix.starts[matrix.rows[place] + 1] - 1
+            solution[int(matrix.columns[last])] = -matrix.entries[place] / matrix.entries[last]
+        return solution
+
+    def _implied(self, other: "Equations") -> Matrix:
+        """Return the combinations of these equations that agree with the other's at the pivots."""
+        return dots(other.matrix, self.inverse) @ self.matrix
 
     def imply(self, other: "Equations") -> bool:
         """Tell whether every solution satisfies the other equations."""
-        return dots(other.matrix, self.inverse) @ self.matrix == other.matrix
+        return self._implied(other) == other.matrix
 
-    def breaking(self, other: "Equations") -> Iterator[int]:
-        """Yield unknowns whose `solution` does not satisfy the other equations."""
-        for k in range(other.matrix.height):
-            yield from (column for column in sorted(self._echelon.reduce(other.matrix.row(k))) if column >= 0)
+    def breaking(self, other: "Equations") -> Indices:
+        """Return unknowns whose `solution` does not satisfy the other equations, at least generically."""
+        with unrecorded():
+            return (other.matrix - self._implied(other)).columns
 
     @cached_property
     def inverse(self) -> Matrix:

@@ -1,12 +1,13 @@
 """Systems with more equations than unknowns, and independent columns: whether they can be solved."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from flint import fmpq
 
 from exactirl.algebra.matrices import SMALL, Matrix
-from exactirl.algebra.ranks.kernels import Kernel, between, dominated_rows
+from exactirl.algebra.ranks.kernels import Kernel, dominated_rows
 from exactirl.algebra.solving.systems import Approximation, System
 from exactirl.algebra.vectors import Vector
 
@@ -47,23 +48,22 @@ class Tall:
         return sizes.bound(), margins.reciprocal().bound()
 
 
-class Relations(Kernel):
-    """The equations A·x + B·y = 0, where x has `known` entries and leaves y no freedom.
+@dataclass(frozen=True)
+class Relations:
+    """The equations A·x + B·y = 0 on x, where B has independent columns.
 
-    >>> doubles = Relations(Matrix.of([{0: 1, 2: -1}, {1: 1, 2: -2}], width=3), known=2)
+    >>> doubles = Relations(Matrix.of([{0: 1}, {1: 1}], width=2), Matrix.of([{0: -1}, {0: -2}], width=1))
     >>> doubles.admit(Vector.of([3, 6])), doubles.admit(Vector.of([3, 5]))
     (True, False)
     """
 
-    def __init__(self, matrix: Matrix, known: int) -> None:
-        super().__init__(matrix)
-        self._known = known
+    known: Matrix
+    hidden: Matrix
 
     def admit(self, x: Vector) -> bool:
         """Tell whether some y completes x. That needs no basis."""
-        given, tall = self._halves
-        return tall.solvable(given @ x)
+        return self._tall.solvable(self.known @ x)
 
     @cached_property
-    def _halves(self) -> tuple[Matrix, Tall]:
-        return between(self.matrix, 0, self._known), Tall(between(self.matrix, self._known))
+    def _tall(self) -> Tall:
+        return Tall(self.hidden)

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.ranks.kernels import Kernel, one_row
+from exactirl.algebra.ranks.kernels import Kernel, identity, one_row
 from exactirl.algebra.ranks.subspaces import Equations
+from exactirl.algebra.ranks.tall import Relations
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.vectors import Indices, Vector
 from exactirl.errors import UnknownName
@@ -106,13 +107,19 @@ def trivial(model: Model, everywhere: bool = False) -> Subspace:
 
     With `everywhere` they tie from every state, which leaves the mask out.
     """
-    frame, process = Frame(model.layout), model.process
-    choices = np.arange(model.layout.size) if everywhere else model.reachable.choices
-    equations, live = Equations(means(model, choices)), np.unique(process.owner[choices])
-    # The shapings stay independent, since I − γP is invertible.
-    names = live_names(model, "Φ({})", live)
+    part = model.reachable
+    process, choices, live = (
+        (model.process, None, None) if everywhere else (part.process, part.choices, part.live)
+    )
+
+    def find() -> Matrix:
+        # The shapings stay independent, since I − γP is invertible.
+        return _shapings(model) if live is None else _shapings(model).take(live)
+
+    equations, names = Equations(means(model, choices)), live_names(model, "Φ({})", live)
+    relations = Relations(identity(len(process.owner)), process.shaping)
     return _on_support(
-        model, Subspace(frame, "trivial", equations, names, lambda: _shapings(model).take(live))
+        model, Subspace(Frame(model.layout), "trivial", equations, names, find, relations=relations)
     )
 
 
@@ -145,7 +152,7 @@ def state(model: Model) -> Subspace:
 def next_state(model: Model) -> Subspace:
     """The rewards that depend on s′ alone."""
     frame = Frame(model.layout)
-    rows = frame.on_arrivals(Matrix.selecting(np.arange(frame.states), frame.states))
+    rows = frame.on_arrivals(identity(frame.states))
     return _independent(model, "next-state", rows, [f"R(→ {name})" for name in model.states])
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from flint import fmpq
 
 from exactirl.algebra.matrices import SMALL, Matrix
-from exactirl.algebra.ranks.kernels import Kernel, between, one_row
+from exactirl.algebra.ranks.kernels import Kernel, ascending, beside, between, one_row
 from exactirl.algebra.ranks.subspaces import Equations
 from exactirl.algebra.ranks.tall import Relations, Tall
 from exactirl.algebra.scalars import Number, Scalar, public
@@ -51,6 +51,7 @@ class Subspace(Displayed):
     `equations` define the block, which is 0 if they are None. There is one generator for each of `names`,
     and they are independent modulo the block. `find` makes them, since a dimension may not need them.
     With parameters, it is the generic subspace; `assumed` are further numbers that were taken not to be 0.
+    `relations`, where known, are what the forms of the `equations` satisfy just on the members.
     """
 
     frame: Frame
@@ -60,6 +61,7 @@ class Subspace(Displayed):
     find: Callable[[], Matrix]
     origin: Origin | None = None
     assumed: tuple[Scalar, ...] = ()
+    relations: Relations | None = None
 
     @staticmethod
     def solving(frame: Frame, name: str, forms: Matrix) -> "Subspace":
@@ -86,13 +88,17 @@ class Subspace(Displayed):
         Form k is 1, and the others are 0, at the reward that has just the frame's column `terms[k]`. The
         relations must leave y no freedom once R is given. `name_of` names their columns.
         """
-        kernel = Relations(relations, forms.height)
+        kernel, halves = (
+            Kernel(relations),
+            (between(relations, 0, forms.height), between(relations, forms.height)),
+        )
 
         def find() -> Matrix:
             return between(kernel.basis, 0, forms.height).relabelled(terms, frame.width)
 
         names = distinct(list(map(name_of, kernel.free.tolist())))
-        return Subspace(frame, "kernel", Equations(forms), names, cache(find), Origin("kernel", kernel))
+        origin = Origin("kernel", kernel)
+        return Subspace(frame, "kernel", Equations(forms), names, cache(find), origin, (), Relations(*halves))
 
     @property
     def layout(self) -> Layout:
@@ -223,23 +229,22 @@ class Subspace(Displayed):
             return True
         if mine and theirs and (same or mine.imply(theirs)):
             alike = not self.names or self.generators == other.generators
-            return alike or replace(self, equations=None, origin=None, find=lambda: self.generators) <= other
+            return (
+                alike or Subspace(self.frame, self.name, None, self.names, lambda: self.generators) <= other
+            )
         if self.dimension == 1:
             return next(iter(self.basis.values())) in other
         return None if self._specimen in other else False
 
-    @property
-    def _relations(self) -> Relations | None:
-        """What the forms of the block's equations satisfy on the subspace, if that is how it was given."""
-        return self.origin.kernel if self.origin and isinstance(self.origin.kernel, Relations) else None
-
     def _solves(self, other: "Subspace") -> bool:
-        """Tell whether both are kernels in the same unknowns, and these solutions are the other's too."""
-        mine, theirs = self._relations, other._relations
-        if not (mine and theirs and mine.matrix.width == theirs.matrix.width):
+        """Tell whether both have relations in the same unknowns, and the other's follow from these."""
+        mine, theirs = self.relations, other.relations
+        if not (mine and theirs and mine.hidden.width == theirs.hidden.width):
             return False
-        same = mine is theirs or mine.matrix == theirs.matrix
-        return same or not len((theirs.matrix @ mine.basis.T).columns)
+        if mine == theirs:
+            return True
+        solved = self.origin and beside(theirs.known, theirs.hidden) @ self.origin.kernel.basis.T
+        return solved is not None and not len(solved.columns)
 
     @cached_property
     def _specimen(self) -> Reward:
@@ -254,8 +259,8 @@ class Subspace(Displayed):
         return self.dimension == other.dimension and self <= other
 
     def __contains__(self, reward: Reward) -> bool:
-        if self.equations and (relations := self._relations):
-            return relations.admit(self.frame.values(self.equations.matrix, reward))
+        if self.equations and self.relations:
+            return self.relations.admit(self.frame.values(self.equations.matrix, reward))
         tall, [target] = self._problems(reward)
         return tall.solvable(target)
 
@@ -332,7 +337,7 @@ class Subspace(Displayed):
         if self.equations and self.equations.nullity:
             forms, choices = self.equations.matrix, self.layout.size
             extra = [c * frame.states + random.randrange(frame.states) for c in range(choices)]
-            places = np.union1d(forms.columns, np.array(extra))
+            places = ascending(np.concatenate([forms.columns, extra]))
             noise = one_row(draw(len(places))) @ Matrix.selecting(places, frame.width)
             noise += frame.on_choices(one_row(draw(choices + frame.states)))
             row += noise - frame.on_triples(frame.read(forms, noise).T @ self.equations.inverse)
@@ -343,8 +348,10 @@ class Subspace(Displayed):
         basis, random = self.basis, Random(0)
         # The block's vectors are the simplest, and can be tried before any generator is found.
         mine, theirs = self.equations, other.equations
-        triples = mine.breaking(theirs) if mine and theirs and not self._same_block(other) else ()
-        for reward in (basis[self.frame.label(triple)] for triple in islice(triples, 3)):
+        triples = (
+            mine.breaking(theirs)[:3].tolist() if mine and theirs and not self._same_block(other) else []
+        )
+        for reward in (basis[self.frame.label(triple)] for triple in triples):
             if reward not in other:
                 return reward
         if self <= other:
