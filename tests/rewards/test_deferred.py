@@ -1,5 +1,6 @@
 """Distances and regret of large models, whose digits come from enclosures and whose exact forms wait."""
 
+import pickle
 from fractions import Fraction
 from unittest.mock import patch
 
@@ -153,3 +154,14 @@ def test_what_balls_cannot_settle_the_exact_form_does():
     tiny = Deferred(lambda: arb(1) / 3 - arb(1) / 3, lambda: fmpq(1, 3**5000))
     assert not tiny.long and (1 + Deferred(lambda: arb(3) ** -100, lambda: fmpq(1, 3**100))).long
     assert tiny > 0 and tiny.decimal(3) == "2.48e-2386" and resolved(1 / tiny) == 3**5000
+
+
+@pytest.mark.parametrize("discount, scale", [(1 - Fraction(1, 10**30), 1), ("1/2", Fraction(1, 10**400))])
+def test_what_floats_cannot_hold_gives_the_same_answers_and_they_pickle(discount, scale):
+    model = with_relatives(FAMILIES["deterministic"](60).with_discount(discount))
+    rewards = model.reward("shaped") * scale, model.reward("noisy") / scale
+    for question in (exactirl.distance, exactirl.regret):
+        with patch.object(occupancies, "SMALL", 100):
+            expected = question(model, *rewards)
+        found = question(model, *rewards)
+        assert found.decimal(15) == expected.decimal(15) == pickle.loads(pickle.dumps(found)).decimal(15)

@@ -91,6 +91,9 @@ class Deferred(Real):
             return mine.compare(theirs)
         return -theirs.compare(mine) if isinstance(theirs, Real) else (mine > theirs) - (mine < theirs)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return resolved, (self.exact,)
+
     def __hash__(self) -> int:
         return hash(public(self.exact))
 
