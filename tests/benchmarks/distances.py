@@ -26,7 +26,13 @@ def against_dense(size, names=("goal", "terrain")):
     matrix, right, targets, count = dense_equations(model, names)
     solved = []
     dense = seconds(lambda: solved.append(matrix.solve(right)))
-    ours = seconds(lambda fresh: distance(fresh, *names), lambda: [exactirl.example("gridworld", size=size)])
+    ours, digits = (
+        seconds(
+            lambda fresh, read=read: read(distance(fresh, *names)),
+            lambda: [exactirl.example("gridworld", size=size)],
+        )
+        for read in (lambda found: found.value, float)
+    )
 
     squares, (tops, bottom) = least_squares(model), solved[0].numer_denom()
     rewards = [model.expected(name) for name in names]
@@ -36,7 +42,7 @@ def against_dense(size, names=("goal", "terrain")):
     forms = [r + model.process.shaping @ phi for r, phi in zip(rewards, potentials, strict=True)]
     products = (squares.inner(forms[i], rewards[j]) for i, j in ((0, 0), (0, 1), (1, 1)))
     assert distance(model, *names) == Chord.between(*products)
-    return f"slippery grid, {size * size:,}", dense, ours, dense / ours
+    return f"slippery grid, {size * size:,}", dense, ours, dense / ours, digits
 
 
 def other_questions():
@@ -48,7 +54,7 @@ def other_questions():
     def timed(question):
         return [
             seconds(
-                lambda model, names=names: question(model, *names),
+                lambda model, names=names: str(question(model, *names).summary()),
                 lambda n=name, o=options: [exactirl.example(n, **o)],
             )
             for name, options, names in models
@@ -60,5 +66,8 @@ def other_questions():
 
 
 if __name__ == "__main__":
-    show(["model", "dense FLINT (s)", "exactirl (s)", "times as fast"], map(against_dense, (10, 20, 32)))
+    show(
+        ["model", "dense FLINT (s)", "exactirl (s)", "times as fast", "digits alone (s)"],
+        map(against_dense, (10, 20, 32)),
+    )
     show(["question", "slippery grid, 1,024 (s)", "random, 1,000 (s)"], other_questions())

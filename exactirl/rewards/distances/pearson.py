@@ -19,7 +19,7 @@ from exactirl.algebra.numbers.deferred import Deferred, resolved
 from exactirl.algebra.numbers.enclosures import sum_ball
 from exactirl.algebra.numbers.reals import ball_of
 from exactirl.algebra.scalars import Number, Scalar
-from exactirl.algebra.vectors import Vector
+from exactirl.algebra.vectors import Vector, numbered
 from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward
 from exactirl.rewards.distances.canonicalisations import totals
@@ -136,6 +136,7 @@ class Dard(Pearson):
     def __init__(self, model: Model, metric: Metric) -> None:
         super().__init__(model, metric, uniform=False)
         self.rows = model.transitions.dicts()
+        self.menus = numbered([frozenset(actions) for actions in self.layout.actions]).tolist()
         spans = pairwise(self.layout.offsets.tolist())
         self.choices = [
             dict(zip(names, range(*span), strict=True))
@@ -154,7 +155,7 @@ class Dard(Pearson):
     def _echo(self, state: int, action: str, other: int) -> dict[int, fmpq]:
         """Return the chance of each choice in `other`, when `action` was drawn in `state`."""
         there = self.choices[other]
-        if there.keys() == self.choices[state].keys():
+        if self.menus[other] == self.menus[state]:
             return {there[action]: fmpq(1)}
         return {choice: fmpq(1, len(there)) for choice in there.values()}
 
@@ -184,11 +185,10 @@ class Dard(Pearson):
                 flat, listing = sum(p * u[k] for k, p in payers), [(k, p) for k, p in payers if e[k]]
                 for to in sums:
                     if movers := self._echo(state, action, to).items():
-                        first = going_on[choice]
-                        rest = sum(
-                            q * (staying[choice] * ahead[m] - sum(p * borrowed(k, m) for k, p in listing))
-                            for m, q in movers
-                        )
+                        first, rest = going_on[choice], 0
+                        for m, q in movers:
+                            lent = sum(p * borrowed(k, m) for k, p in listing) if listing else 0
+                            rest += q * (staying[choice] * ahead[m] - lent)
                     else:
                         first = every[choice]
                         rest = -staying[choice] * v[to] - sum(p * e[k].get(to, 0) for k, p in listing)
