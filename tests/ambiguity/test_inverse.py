@@ -98,6 +98,19 @@ def test_the_answer_holds_for_every_value_of_a_parameter():
         infer(model, {"s": {"a": "p", "b": "1 - p"}})
 
 
+@pytest.mark.parametrize("kind", ["boltzmann", "mce"])
+def test_long_logits_wait_and_give_the_same_rewards(monkeypatch, kind):
+    model = example("gridworld", size=8)
+    plain = infer(model, policy(model, "goal"), kind).simplest
+    monkeypatch.setattr("exactirl.mdp.behaviour.boltzmann._EXACT_AT_ONCE", 0)
+    waiting = infer(model, acted := policy(model, "goal"), kind).simplest
+    printed = [float(str(row[2]).lstrip("≈")) for row in waiting.table().rows]
+    assert "exact" not in vars(acted.boltzmann)
+    assert printed == pytest.approx([float(plain.entry(k)) for k in range(len(printed))])
+    assert list(map(str, waiting["9"].values())) == list(map(str, plain["9"].values()))
+    assert waiting.rational == plain.rational
+
+
 def test_the_command(cli):
     answer = cli("infer", "example:detour", "--policy", "uniform", "--alpha", "2", "--json").json
     assert (answer["dimension"], answer["simplest"]["s0"]["direct"]["exact"]) == (15, "-2*log(2)")

@@ -68,6 +68,12 @@ def test_kernels_with_long_entries(height, width, rank):
     assert matrix @ kernel.basis.T == Matrix.zeros(height, width - rank)
 
 
+def test_a_multiple_of_a_free_column_is_0_at_the_other_free_columns():
+    kernel = Kernel(Matrix.of([{0: 1, 1: 1, 2: 2, 4: 3}, {0: 1, 3: 1}, {1: 1, 2: 2, 3: -1, 4: 3}], 5))
+    assert kernel.basis.T.take(kernel.free) == Matrix.of([{k: 1} for k in range(3)], 3)
+    assert kernel.matrix @ kernel.basis.T == Matrix.zeros(3, 3)
+
+
 def test_a_rank_that_drops_modulo_the_prime_is_not_believed():
     random = Random(0)
     rows = [{j: random.randint(1, 9) for j in range(40)} for _ in range(39)]
@@ -130,6 +136,9 @@ def test_digits_decide_membership_only_when_they_can(size):
     member = space.member({f"Φ({state})": Fraction(1, k + 2) for k, state in enumerate(model.states)})
     assert member in space
     assert member + model.reward("first") * size not in space
+    trivial, first, other = subspace(model, "trivial"), model.reward("first"), model.reward("second")
+    assert trivial.scale(first, member + first * size) == size
+    assert trivial.scale(first, member + first + other * size) is trivial.scale(first, -first * size) is None
 
 
 def test_containment_in_a_large_model_agrees_with_the_rank_of_the_sum():

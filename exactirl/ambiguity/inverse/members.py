@@ -7,7 +7,7 @@ the transitions and the discount are.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,7 @@ from exactirl.derivations.document import Document, Part, Table
 from exactirl.derivations.numerals import as_rational
 from exactirl.derivations.result import Displayed, exact, exact_and_decimal
 from exactirl.errors import needs_numbers
-from exactirl.mdp.behaviour.boltzmann import exponentials, log_softmax
+from exactirl.mdp.behaviour.boltzmann import Logits, exponentials, log_softmax
 from exactirl.mdp.behaviour.standard import Behaviour, SoftPolicy
 from exactirl.mdp.layout import ActionSets, ByName, Layout
 from exactirl.mdp.model import Model, PolicyLike
@@ -70,15 +70,18 @@ def written(number: Number) -> dict[str, str | None]:
 class Advantage(Displayed, ByName[dict[str, Number]]):
     """State → action → reward, whatever the next state. The numbers need not be rational.
 
-    `vector` has them if they are all rationals or `LogSum`s; `near` always encloses them. If they were
-    made as α·log softmax(z) for rational logits z, `softmax` is (α, z).
+    `near` encloses them, and is exact if they are `rational`. `find` makes the `vector` of them, if they are
+    all rationals or `LogSum`s. If they were made as α·log softmax(z) for rational logits z, `softmax` is
+    (α, z). Where the exact numbers are long and wait, `digits` shows one without them.
     """
 
     layout: Layout
     near: Near
     entry: Callable[[int], Number]
-    vector: Vector | None = None
+    find: Callable[[], Vector | None] = lambda: None
+    rational: bool = False
     softmax: tuple[fmpq, Vector] | None = None
+    digits: Callable[[int], Part] | None = None
 
     @staticmethod
     def of(layout: Layout, vector: Vector) -> "Advantage":
@@ -89,11 +92,13 @@ class Advantage(Displayed, ByName[dict[str, Number]]):
         def near(bits: int) -> Vector:
             return vector if vector.rational else Vector.of(_near(number, bits) for number in vector)
 
-        return Advantage(layout, remembered(near), lambda choice: public(vector[choice]), vector)
+        return Advantage(
+            layout, remembered(near), lambda k: public(vector[k]), lambda: vector, vector.rational
+        )
 
     @property
-    def rational(self) -> bool:
-        return self.vector is not None and self.vector.rational
+    def vector(self) -> Vector | None:
+        return self.find()
 
     def __getitem__(self, state: str) -> dict[str, Number]:
         number = self.layout.state(state)
@@ -111,7 +116,8 @@ class Advantage(Displayed, ByName[dict[str, Number]]):
         return {state: {action: written(x) for action, x in row.items()} for state, row in self.items()}
 
     def table(self, heading: str = "reward") -> Table:
-        rows = ((*label, shown(self.entry(choice))) for choice, label in enumerate(self.layout.labels()))
+        cell = self.digits or (lambda choice: shown(self.entry(choice)))
+        rows = ((*label, cell(choice)) for choice, label in enumerate(self.layout.labels()))
         return Table(["state", "action", heading], rows, total=self.layout.size)
 
     def summary(self) -> Document:
@@ -131,10 +137,11 @@ def _near(number: Real | fmpq, bits: int) -> fmpq:
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """A policy as data: the actions `taken`, and at most one of three accounts of their probabilities.
+    """A policy as data: the actions `taken`, and at most one of four accounts of their probabilities.
 
     `chances` are rational; `logits` are rational, with greatest entry 0 in each state; `logarithms` encloses
-    log π. With none, the policy is uniform on the actions taken.
+    log π; `waiting` are logits that are long, and not all 0. With none, the policy is uniform on the
+    actions taken.
     """
 
     layout: Layout
@@ -142,6 +149,7 @@ class Observation:
     chances: Vector | None = None
     logits: Vector | None = None
     logarithms: Near | None = None
+    waiting: Logits | None = None
 
     @staticmethod
     def of(model: Model, policy: PolicyLike | SoftPolicy | ActionSets) -> "Observation":
@@ -154,8 +162,11 @@ class Observation:
                 raise needs_numbers("the policy depends on parameters, and inference")
             return Observation(layout, chances.nonzero(), chances)
         layout.require_same(policy.model.layout, "the model", "the policy")
+        every, logits = np.ones(layout.size, dtype=bool), policy.boltzmann
+        if logits and logits.waiting and not logits.optimal.all():
+            return Observation(layout, every, waiting=logits)
         if policy.logits is None:
-            return Observation(layout, np.ones(layout.size, dtype=bool), logarithms=policy.logarithms)
+            return Observation(layout, every, logarithms=policy.logarithms)
         if not policy.logits.vector.rational:
             raise needs_numbers("the policy depends on parameters, and inference")
         return Observation.softmax(layout, policy.logits.vector)
@@ -170,10 +181,29 @@ class Observation:
 
     def simplest(self, behaviour: Behaviour) -> Advantage:
         """Return the explanation whose values are all 0. A soft behaviour needs every action to be taken."""
+        if self.waiting and behaviour.soft:
+            return self._deferred(self.waiting, behaviour)
         found = self._read_off(behaviour)
         if behaviour.kind == "mce" and self.logits is not None:
             return replace(found, softmax=(behaviour.temperature, self.logits))
         return found
+
+    def _deferred(self, logits: Logits, behaviour: Behaviour) -> Advantage:
+        """Return an explanation that finds the exact logits only if one of its exact numbers is read."""
+        exact = cache(lambda: Observation.softmax(self.layout, logits.exact).simplest(behaviour))
+        boltzmann, starts = behaviour.kind == "boltzmann", self.starts
+        near = self._enclosed(logits.logarithms, behaviour.temperature, boltzmann).near
+        zero = logits.optimal if boltzmann else (np.diff(starts) == 1)[owners(starts)]
+
+        def digits(choice: int) -> Part:
+            return 0 if zero[choice] else f"≈ {Enclosed(lambda: entry_ball(near, choice)).decimal(10)}"
+
+        found = Advantage(self.layout, near, lambda choice: exact().entry(choice), digits=digits)
+        if not boltzmann:
+            return found
+        return replace(
+            found, near=lambda bits: exact().near(bits), find=lambda: exact().vector, rational=True
+        )
 
     def _read_off(self, behaviour: Behaviour) -> Advantage:
         layout, weight, starts = self.layout, behaviour.temperature, self.starts

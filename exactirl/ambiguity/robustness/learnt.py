@@ -90,7 +90,7 @@ class Learnable(Result):
 
 def _observed(model: Model, acted: SoftPolicy | OptimalActions) -> Observation:
     """Return what an agent does, with rational logits whenever it is known to have them."""
-    if isinstance(acted, SoftPolicy) and acted.logits is None:
+    if isinstance(acted, SoftPolicy) and acted.boltzmann is None:
         layout, process, expected = model.layout, model.process, model.expected(acted.reward)
         bonus = Observation.softmax(layout, Vector.zeros(layout.size)).simplest(acted.behaviour).vector
         assert bonus is not None

@@ -150,11 +150,11 @@ class Subspace(Displayed):
 
     def scale(self, first: Reward, second: Reward) -> Scalar | None:
         """Return a c > 0 for which second − c·first is a member, or None if there is none."""
-        (_, one), (_, two) = self._fit(first, second)
-        if one.is_zero():
-            return fmpq(1) if two.is_zero() else None
-        factor = two[pivot := one.pivot()] / one[pivot]
-        return factor if two == one * factor and factor > 0 else None
+        tall, (one, two) = self._tests(first, second)
+        if tall.solvable(one):
+            return fmpq(1) if tall.solvable(two) else None
+        factor = tall.ratio(one, two)
+        return factor if factor is not None and factor > 0 else None
 
     def __add__(self, other: "Subspace") -> "Subspace":
         return self._sum(other)[0]
@@ -259,15 +259,15 @@ class Subspace(Displayed):
         return self.dimension == other.dimension and self <= other
 
     def __contains__(self, reward: Reward) -> bool:
-        if self.equations and self.relations:
-            return self.relations.admit(self.frame.values(self.equations.matrix, reward))
-        tall, [target] = self._problems(reward)
+        tall, [target] = self._tests(reward)
         return tall.solvable(target)
 
-    def _fit(self, *rewards: Reward) -> list[tuple[Vector, Vector]]:
-        """Return for each reward a combination of the generators, and a remainder that is 0 for members."""
-        tall, targets = self._problems(*rewards)
-        return list(map(tall.fit, targets))
+    def _tests(self, *rewards: Reward) -> tuple[Tall, list[Vector]]:
+        """Return equations, with a target for each reward, that can be solved just for the members."""
+        if not (self.equations and self.relations):
+            return self._problems(*rewards)
+        values = (self.frame.values(self.equations.matrix, reward) for reward in rewards)
+        return self.relations.tall, [self.relations.known @ each for each in values]
 
     def _problems(self, *rewards: Reward) -> tuple[Tall, list[Vector]]:
         """Return the equations that make each reward a combination of the generators, modulo the block."""
@@ -299,7 +299,8 @@ class Subspace(Displayed):
 
     def coordinates(self, reward: Reward) -> "Labelled[Number] | None":
         """Return label → coordinate of a reward in the basis, or None if it is not a member."""
-        [(weights, remainder)] = self._fit(reward)
+        tall, [target] = self._problems(reward)
+        weights, remainder = tall.fit(target)
         if not remainder.is_zero():
             return None
         rest = reward - self.frame.reward(one_row(weights) @ self.generators)
