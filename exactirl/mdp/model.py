@@ -225,6 +225,15 @@ class Model(Displayed):
         )
 
 
+def require_model(model: object) -> None:
+    """Refuse what is given in place of a model, which is most often its file's name."""
+    if not isinstance(model, Model):
+        source = quoted(model) if isinstance(model, str) else "source"
+        raise InputError(
+            f"expected a model, but found a {type(model).__name__}; exactirl.load({source}) makes one"
+        )
+
+
 def read_discount(discount: Any, reader: Reader, advice: str = " (--discount sets another)") -> Scalar:
     """Read a discount, and refuse one outside (0, 1)."""
     if discount is None:
