@@ -27,19 +27,22 @@ class NoDiscount(InputError):
 
 
 class UnknownName(InputError, KeyError):
-    """No state, action, reward, key or the like has this name."""
+    """No state, action, reward, key or the like has this name. `advice` replaces the guess at a name."""
 
-    def __init__(self, kind: str, name: object, known: Iterable[str] = ()) -> None:
-        super().__init__(kind, name, list(islice(known, 2000)))
+    def __init__(self, kind: str, name: object, known: Iterable[str] = (), advice: str | None = None) -> None:
+        super().__init__(kind, name, list(islice(known, 2000)), advice)
 
     def __str__(self) -> str:
-        kind, name, known = self.args
+        kind, name, known, advice = self.args
         folded = {other.casefold(): other for other in known}
-        close = get_close_matches(str(name).casefold()[:200], folded, n=1)
-        if close:
+        if advice:
+            hint = advice
+        elif close := get_close_matches(str(name).casefold()[:200], folded, n=1):
             hint = f"did you mean {quoted(folded[close[0]])}?"
+        elif known:
+            hint = f"choose from {listed(known, 24 if len(known) <= 24 else 12)}"
         else:
-            hint = f"choose from {listed(known)}" if known else "there is none to choose from"
+            hint = "there is none to choose from"
         return f"unknown {kind} {quoted(name)}; {hint}"
 
 

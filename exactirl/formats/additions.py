@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from exactirl.errors import InputError, listed, located, quoted
 from exactirl.formats.files import read_text
 from exactirl.formats.sources import SHEETS, read_model_tree
-from exactirl.mdp.model import Model, validated
+from exactirl.mdp.model import Model, require_model, validated
 from exactirl.mdp.reading.arrays import ActionAxis, action_first, policy_from_array, reward_from_array
 from exactirl.mdp.reading.numbers import Reader
 from exactirl.mdp.reading.structure import read_policies, read_rewards, sections
@@ -25,6 +25,7 @@ def load_rewards(model: Model, source: Any, name: str | None = None, *, layout: 
     >>> load_rewards(example("detour"), [0.1, 0, 2], "learnt").rewards["learnt"]("s0", "direct", "s2")
     1/10
     """
+    require_model(model)
     reader, first = Reader(model.parameters), action_first(layout)
 
     def from_sheet(sheet: Any, _: str) -> dict[str, Any]:
@@ -42,6 +43,7 @@ def load_rewards(model: Model, source: Any, name: str | None = None, *, layout: 
 
 def load_policies(model: Model, source: Any, name: str | None = None) -> Model:
     """Return the model with the policies of a file or an array, which are named as in `load_rewards`."""
+    require_model(model)
     reader = Reader(model.parameters)
 
     def from_sheet(sheet: Any, otherwise: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError, LimitError, listed
 from exactirl.mdp.limits import require_room
-from exactirl.mdp.model import Model
+from exactirl.mdp.model import Model, require_model
 from exactirl.mdp.reading.arrays import (
     ActionAxis,
     action_first,
@@ -34,6 +34,7 @@ def to_arrays(model: Model, layout: str = "seals", sparse: bool = False) -> dict
     """
     from scipy.sparse import csr_array
 
+    require_model(model)
     if model.parameters:
         raise InputError(
             f"arrays cannot hold parameters: give {listed(model.parameters.names)} values (--set)"

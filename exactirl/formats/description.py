@@ -9,10 +9,10 @@ from exactirl.derivations.result import Result
 from exactirl.derivations.statements import eq
 from exactirl.derivations.terms import num, sum_over, sym, total
 from exactirl.formats.model_file import model_data
-from exactirl.mdp.model import Model
+from exactirl.mdp.model import Model, require_model
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Description(Result):
     """What a model holds, which of its states no policy reaches, and what loading changed."""
 
@@ -55,4 +55,5 @@ class Description(Result):
 
 def show(model: Model) -> Description:
     """Describe a model as it was read."""
+    require_model(model)
     return Description(model)

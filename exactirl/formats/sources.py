@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 
 from exactirl.errors import InputError, UnknownName, located
 from exactirl.formats.files import read_text, write_text
-from exactirl.mdp.model import Model
+from exactirl.mdp.model import Model, require_model
 from exactirl.mdp.reading.structure import model_from_data
 
 MODEL_FILES = (".yaml", ".yml", ".json")
@@ -81,8 +82,20 @@ def _arrays(source: Any) -> Mapping[str, Any] | None:
 def _only(options: dict[str, Any], *known: str) -> dict[str, Any]:
     for option in options:
         if option not in known:
-            raise UnknownName("option", option, known)
+            raise UnknownName("option", option, known, "γ is called 'discount'" if option == "gamma" else None)
     return options
+
+
+def _meant(name: str) -> str | None:
+    """Return the source that a missing file's name stands for, had its ending or its prefix been right."""
+    from exactirl.mdp.examples import EXAMPLES
+
+    for ending in MODEL_FILES:
+        if os.path.isfile(other := os.path.splitext(name)[0] + ending):
+            return other
+    if (bare := re.sub(r"^(examples|gymnasium)[:/]", "", name)).lower() in EXAMPLES:
+        return f"example:{bare.lower()}"
+    return f"gym:{bare}" if re.fullmatch(r"\w+-v\d+", bare) else None
 
 
 def _load_named(name: str, discount: Any, layout: str | None, options: dict[str, Any]) -> Model:
@@ -95,6 +108,8 @@ def _load_named(name: str, discount: Any, layout: str | None, options: dict[str,
         from exactirl.formats.gym import from_environment, make
 
         return from_environment(make(rest, **options), discount)
+    if not os.path.exists(name) and (meant := _meant(name)):
+        raise InputError(f"cannot read the file: there is none; did you mean {meant}?")
     path = Path(name)
     if (ending := path.suffix.lower()) in (".npz", ".npy"):
         from exactirl.formats.arrays import from_named_arrays
@@ -144,6 +159,7 @@ def save(model: Model, path: str | os.PathLike[str], layout: str | None = None) 
 
     Return notes on what the format could not hold. A model file holds everything.
     """
+    require_model(model)
     ending = Path(path).suffix.lower()
     if ending in MODEL_FILES:
         from exactirl.formats.model_file import as_json, as_yaml

@@ -20,7 +20,7 @@ from exactirl.ambiguity.diameters.cone_angles import Cones
 from exactirl.ambiguity.diameters.widest_class import OptimalDiameter, rational_ends
 from exactirl.errors import InputError
 from exactirl.mdp.layout import ActionSets
-from exactirl.mdp.model import Model, PolicyLike
+from exactirl.mdp.model import Model, PolicyLike, require_model
 from exactirl.mdp.process import Process
 from exactirl.mdp.solving.chain import Chain, Estimate
 from exactirl.mdp.solving.optimality import optimal_choices
@@ -46,6 +46,7 @@ def optimal_policy_diameter(model: Model, observed: ActionSets | PolicyLike | No
 
     A policy stands for the actions that it takes. Past the limits the answer holds proved bounds.
     """
+    require_model(model)
     if not is_numeric(model):
         raise InputError(
             "this diameter needs numbers for the discount, transitions and start (--set gives them)"

@@ -14,7 +14,7 @@ from exactirl.derivations.result import Result
 from exactirl.errors import InputError, Undecided, listed, needs_numbers, quoted
 from exactirl.mdp.behaviour.standard import Behaviour, BehaviourLike, SoftPolicy
 from exactirl.mdp.layout import ActionSets
-from exactirl.mdp.model import Model, PolicyLike, RewardLike
+from exactirl.mdp.model import Model, PolicyLike, RewardLike, require_model
 from exactirl.mdp.solving.chain import Chain, Estimate
 from exactirl.mdp.solving.optimality import optimal_choices
 from exactirl.rewards.spaces.named import trivial
@@ -164,6 +164,7 @@ def infer(
     The policy is a name, a table, what `policy` returned, or None for the model's only one. Optimal behaviour
     is read off the actions taken, whatever their probabilities (Section 3.5).
     """
+    require_model(model)
     kind = Behaviour.of(behaviour, beta, alpha)
     if policy is None:
         if len(model.policies) != 1:

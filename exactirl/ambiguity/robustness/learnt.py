@@ -16,7 +16,7 @@ from exactirl.derivations.result import Result
 from exactirl.errors import needs_numbers
 from exactirl.mdp.behaviour.boltzmann import optimal_advantages
 from exactirl.mdp.behaviour.standard import Behaviour, BehaviourLike, SoftPolicy, policy
-from exactirl.mdp.model import Model, RewardLike
+from exactirl.mdp.model import Model, RewardLike, require_model
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.solution import OptimalActions
 from exactirl.rewards.spaces.named import trivial
@@ -134,6 +134,7 @@ def learnable(
     judged_in: Model | str = "actual",
 ) -> Learnable:
     """Return what a learner could learn from an agent with this reward. The rest is as in `robustness`."""
+    require_model(model)
     setting = Misspecification.of(model, assumed, actual, assumed_model, assumed_discount, judged_in)
     f, g, judge, paid = setting.assumed, setting.actual, setting.judge, model.reward(reward)
     if not all(one.expected(paid).rational for one in (model, judge)):

@@ -22,7 +22,7 @@ from exactirl.ambiguity.robustness.pairs import Confusion, confusion
 from exactirl.ambiguity.robustness.real_rewards import ONE, ZERO, RealReward, disputed_choice, separation
 from exactirl.errors import CheckFailed, InputError, Undecided, UnknownName, located, quoted
 from exactirl.mdp.behaviour.standard import BehaviourLike
-from exactirl.mdp.model import Model
+from exactirl.mdp.model import Model, require_model
 from exactirl.mdp.reading.numbers import read_scalar
 from exactirl.mdp.reward import Reward
 
@@ -133,6 +133,7 @@ def robustness(
     given. Rewards are judged in the "actual" environment, the "assumed" one, or another model: by `criterion`
     ("order", the default, or "optimal-policy"), or by a STARC distance of at most `epsilon`.
     """
+    require_model(model)
     if criterion is not None and epsilon is not None:
         raise InputError("give either a criterion or epsilon, not both")
     if criterion is not None and criterion not in CRITERIA:

@@ -19,7 +19,7 @@ from exactirl.errors import InputError, Undecided, UnknownName, located, needs_n
 from exactirl.mdp.behaviour.boltzmann import Logits, probabilities
 from exactirl.mdp.behaviour.entropy import SoftValues
 from exactirl.mdp.layout import ByChoice, ByName, Layout
-from exactirl.mdp.model import Model, RewardLike
+from exactirl.mdp.model import Model, RewardLike, require_model
 from exactirl.mdp.reading.numbers import read_scalar
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.solution import optimal_actions
@@ -206,6 +206,7 @@ def policy(
 
     `digits` sets how many are printed; each probability's own `decimal(n)` gives any number of them.
     """
+    require_model(model)
     kind = Behaviour.of(behaviour, beta, alpha)
     digits = None if digits is None else read_digits(digits)
     if not kind.soft:

@@ -11,7 +11,7 @@ from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Document, Paragraph, Table
 from exactirl.derivations.result import Result, exact
 from exactirl.mdp.layout import ByChoice, ByState
-from exactirl.mdp.model import Model, PolicyLike, RewardLike
+from exactirl.mdp.model import Model, PolicyLike, RewardLike, require_model
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.chain import Chain
@@ -116,8 +116,9 @@ class Evaluation(Valuation):
         return explain_evaluation(self)
 
 
-def evaluate(model: Model, policy: PolicyLike, reward: RewardLike = None) -> Evaluation:
+def evaluate(model: Model, policy: PolicyLike = "uniform", reward: RewardLike = None) -> Evaluation:
     """Evaluate a policy exactly, at every state."""
+    require_model(model)
     chosen, paid = model.policy(policy), model.reward(reward)
     expected, conditions = model.expected(paid), tuple[str, ...]()
     if may_be_symbolic(model, expected, chosen.vector):
@@ -130,8 +131,9 @@ def evaluate(model: Model, policy: PolicyLike, reward: RewardLike = None) -> Eva
     return Evaluation(model, paid, model.reward_name(reward), values, chosen, chain, conditions=conditions)
 
 
-def occupancy(model: Model, policy: PolicyLike) -> ByChoice:
+def occupancy(model: Model, policy: PolicyLike = "uniform") -> ByChoice:
     """Return η(s, a) = Σₜ γᵗ P(Sₜ = s, Aₜ = a). The paper's η(s, a, s′) is η(s, a)·τ(s′ | s, a)."""
+    require_model(model)
     return _occupancy(model, Chain(model.process, model.policy(policy).vector))
 
 

@@ -8,7 +8,7 @@ from exactirl.algebra.vectors import Vector
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Document, Paragraph, Table
 from exactirl.mdp.layout import ActionSets, ByState
-from exactirl.mdp.model import Model, RewardLike
+from exactirl.mdp.model import Model, RewardLike, require_model
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.evaluation import Conditional, Valuation, may_be_symbolic
@@ -102,6 +102,7 @@ def solve(model: Model, reward: RewardLike = None) -> Solution:
 
     If the optimal actions depend on the model's parameters, the answer is that of `regions`.
     """
+    require_model(model)
     paid, name = model.reward(reward), model.reward_name(reward)
     if (symbolic := _by_cases(model, reward, expected := model.expected(paid))) is not None:
         return symbolic
@@ -113,6 +114,7 @@ def solve(model: Model, reward: RewardLike = None) -> Solution:
 
 def optimal_actions(model: Model, reward: RewardLike = None) -> OptimalActions:
     """Return every optimal action. The answer is exact, but needs only a few digits of the values."""
+    require_model(model)
     paid = model.reward(reward)
     if (symbolic := _by_cases(model, reward, expected := model.expected(paid))) is not None:
         return symbolic.optimal_actions

@@ -12,7 +12,7 @@ from exactirl.algebra.symbolic.functions import RationalFunction, guide, quotien
 from exactirl.algebra.symbolic.parameters import Parameters, parameters_of
 from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError, UnknownName, located, quoted
-from exactirl.mdp.model import Model
+from exactirl.mdp.model import Model, require_model
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.reading.numbers import Reader
 from exactirl.mdp.reward import Reward
@@ -97,6 +97,7 @@ def parametrise(model: Model, parameters: Mapping[Any, Any], discount: Number = 
     >>> parametrise(example("detour"), {"g": "(0, 1)"}, discount="g").discount
     g
     """
+    require_model(model)
     model = replace(model, parameters=(model.parameters or Parameters()) | Parameters.declare(parameters))
     return on_its_domain(model) if discount is None else model.with_discount(discount)
 
@@ -134,6 +135,7 @@ def specialise(model: Model, values: Mapping[Any, Number] | None = None, /, **na
 
     A value is a number, or an expression in the parameters that remain.
     """
+    require_model(model)
     if not (values := {**(values or {}), **named}):
         return model
     if not model.parameters:

@@ -20,7 +20,7 @@ from exactirl.derivations.document import Document
 from exactirl.derivations.numerals import exact, exact_and_decimal, rounded
 from exactirl.derivations.result import Result
 from exactirl.mdp.layout import ByState
-from exactirl.mdp.model import Model, RewardLike
+from exactirl.mdp.model import Model, RewardLike, require_model
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.solution import OptimalActions, Solution
 from exactirl.mdp.symbolic.by_cases import ByCases, plain_or_none
@@ -202,6 +202,7 @@ def regions(model: Model, reward: RewardLike = None) -> Regions:
     >>> regions(example("detour"), "R2").breakpoints
     [5/8]
     """
+    require_model(model)
     paid = model.reward(reward)
     return split(focused(model, [paid]) or _with_free_discount(model, paid), model.reward_name(reward))
 

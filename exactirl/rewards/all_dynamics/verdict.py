@@ -15,7 +15,7 @@ from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import Scalar, public, sign
 from exactirl.algebra.vectors import Indices, Mask, Vector
 from exactirl.mdp.layout import ByState
-from exactirl.mdp.model import Model, RewardLike
+from exactirl.mdp.model import Model, RewardLike, require_model
 from exactirl.mdp.reward import Reward
 from exactirl.rewards.all_dynamics import dominance
 from exactirl.rewards.all_dynamics.answer import AllDynamics, Reason
@@ -48,6 +48,7 @@ def order_under_all_dynamics(model: Model, first: RewardLike, second: RewardLike
     The verdict takes time linear in the rewards' description, unless the model has a single decision. A
     counterexample is made when it is first asked for.
     """
+    require_model(model)
     return decide(Pair.of(model, first, second))
 
 

@@ -14,7 +14,7 @@ from exactirl.derivations.document import Block, Document, Paragraph, Part, Tabl
 from exactirl.derivations.result import Result, exact, exact_and_decimal
 from exactirl.errors import InputError, UnknownName, quoted
 from exactirl.mdp.layout import ByState
-from exactirl.mdp.model import Model, PolicyLike, RewardLike
+from exactirl.mdp.model import Model, PolicyLike, RewardLike, require_model
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.chain import Chain, Estimate
 from exactirl.rewards.conditions import proviso, statements, stating
@@ -160,6 +160,7 @@ def canonical_form(
     >>> canonical_form(example("torus"), "R1", "val").reward("0", "right", "1")
     1
     """
+    require_model(model)
     if method not in CANONICALISATIONS:
         raise UnknownName("canonicalisation", method, CANONICALISATIONS)
     ruler, paid = Starc(model, Metric(f"{method}-l2-l2", policy, weights)), model.reward(reward)

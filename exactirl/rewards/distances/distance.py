@@ -11,7 +11,7 @@ from exactirl.derivations.document import Bullets, Document, Paragraph
 from exactirl.derivations.numerals import rounded
 from exactirl.derivations.result import exact, exact_and_decimal
 from exactirl.errors import InputError, needs_numbers, quoted
-from exactirl.mdp.model import Model, RewardLike
+from exactirl.mdp.model import Model, RewardLike, require_model
 from exactirl.mdp.solving.evaluation import may_be_symbolic
 from exactirl.rewards.conditions import proviso, statements, stating
 from exactirl.rewards.distances.digits import deferred
@@ -142,6 +142,7 @@ def distance(model: Model, first: RewardLike, second: RewardLike, metric: Metric
     >>> [distance(example("torus"), "R1", "R2", metric) for metric in ("starc", "range", "angle")]
     [1, 2, pi]
     """
+    require_model(model)
     pair = Pair.of(model, first, second)
     if not Metric.of(metric).standard:
         return measure(pair, metric)

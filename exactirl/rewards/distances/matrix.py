@@ -12,7 +12,7 @@ from exactirl.derivations.document import Document, Paragraph, Table
 from exactirl.derivations.numerals import rounded
 from exactirl.derivations.result import Result
 from exactirl.errors import InputError
-from exactirl.mdp.model import Model
+from exactirl.mdp.model import Model, require_model
 from exactirl.mdp.solving.evaluation import may_be_symbolic
 from exactirl.rewards.conditions import proviso
 from exactirl.rewards.distances.distance import (
@@ -84,6 +84,7 @@ def distance_matrix(model: Model, metric: MetricLike = "starc") -> DistanceMatri
     >>> distance_matrix(example("frozenlake"))["goal", "shaped"]
     0
     """
+    require_model(model)
     if not model.rewards:
         raise InputError("the model has no reward")
     ruler, entries = ruler_of(model, metric), {}

@@ -18,7 +18,7 @@ from exactirl.derivations.result import exact
 from exactirl.derivations.writers.base import plain
 from exactirl.errors import quoted
 from exactirl.mdp.layout import ActionSets, ByState
-from exactirl.mdp.model import Model, RewardLike
+from exactirl.mdp.model import Model, RewardLike, require_model
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.solving.evaluation import Conditional, evaluate, may_be_symbolic
 from exactirl.mdp.solving.optimality import optimal_choices, optimise
@@ -252,6 +252,7 @@ def compare(model: Model, first: RewardLike, second: RewardLike) -> Comparison:
 
     With parameters the answer is a `PiecewiseComparison`, unless one scale and potential serve everywhere.
     """
+    require_model(model)
     pair = Pair.of(model, first, second)
     if may_be_symbolic(model, *pair.expected):
         from exactirl.rewards.equivalence.piecewise import compare_piecewise

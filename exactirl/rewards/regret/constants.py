@@ -27,7 +27,7 @@ from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Document, Paragraph, Table
 from exactirl.derivations.result import Result, exact
 from exactirl.errors import InputError, needs_numbers
-from exactirl.mdp.model import Model
+from exactirl.mdp.model import Model, require_model
 from exactirl.mdp.solving.chain import Chain
 from exactirl.rewards.conditions import symbolic
 from exactirl.rewards.distances.canonicalisations import Canonicalisation, Levelling
@@ -97,6 +97,7 @@ def regret_constants(model: Model, metric: MetricLike = "starc") -> Constants:
     >>> found.soundness, found.completeness
     (1, 1/2)
     """
+    require_model(model)
     chosen = Metric.of(metric)
     if chosen.pearson:
         raise InputError(

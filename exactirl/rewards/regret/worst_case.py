@@ -14,7 +14,7 @@ from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Block, Document, Paragraph, Table
 from exactirl.derivations.result import Result, exact
 from exactirl.errors import needs_numbers
-from exactirl.mdp.model import Model, RewardLike
+from exactirl.mdp.model import Model, RewardLike, require_model
 from exactirl.mdp.policy import Policy
 from exactirl.rewards.conditions import symbolic
 from exactirl.rewards.distances.distance import Measurement, measured
@@ -175,6 +175,7 @@ def regret(model: Model, first: RewardLike, second: RewardLike, metric: MetricLi
     >>> found.regret, found.loss, found.hackable
     (1, 20, True)
     """
+    require_model(model)
     pair = Pair.of(model, first, second)
     if symbolic(model, *pair.expected):
         if metric is not None:

@@ -14,7 +14,7 @@ from exactirl.derivations.document import Bullets, Document, Paragraph, Table
 from exactirl.derivations.result import Result
 from exactirl.errors import InputError, UnknownName, located, quoted
 from exactirl.mdp.layout import ByChoice
-from exactirl.mdp.model import Model, RewardLike
+from exactirl.mdp.model import Model, RewardLike, require_model
 from exactirl.mdp.reward import Reward
 from exactirl.rewards.equivalence.comparison import compare
 from exactirl.rewards.spaces.named import subspace
@@ -106,6 +106,7 @@ def transform(
     A step is a `Transformation`, the name of a set to draw one from, or one of `scaling=2`, `shift=-1`,
     `shaping=STATE:VALUE,…`, `add=REWARD` and `project=SUBSPACE`.
     """
+    require_model(model)
     if name in model.rewards:
         raise InputError(f"the model already has a reward named {quoted(name)}; choose another (--name)")
     original, random, whole = model.reward(reward), Random(seed), Transformation(model, ())
