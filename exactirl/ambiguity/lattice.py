@@ -224,6 +224,6 @@ def lattice(
     """
     if objects is None:
         objects = [*OBJECTS, *[ALL_DYNAMICS] * (isinstance(model, Model) and placeable(model))]
-    elif not isinstance(objects, str | RewardObject):
-        objects = [ALL_DYNAMICS if each == ALL_DYNAMICS.name else each for each in objects]
+    objects = [objects] if isinstance(objects, str | RewardObject) else objects
+    objects = [ALL_DYNAMICS if str(each).lower() == ALL_DYNAMICS.name else each for each in objects]
     return Setting.of(model, objects, policy).answer(_arrange)

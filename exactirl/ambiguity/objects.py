@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.ranks.kernels import one_row
+from exactirl.algebra.ranks.blocks import one_row
 from exactirl.ambiguity import relations
 from exactirl.ambiguity.partitions import (
     Affine,

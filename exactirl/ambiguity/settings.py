@@ -44,7 +44,8 @@ class Setting:
         given = [models] if isinstance(models, Model | str) else list(models)
         if not given or not all(isinstance(model, Model) for model in [*given, target or given[0]]):
             raise InputError("expected one or more models, as `exactirl.load` returns them")
-        first, each = given[0], list(discounts)
+        several = isinstance(discounts, Iterable) and not isinstance(discounts, str)
+        first, each = given[0], list(discounts) if several else [discounts]
         for number, model in enumerate(given[1:], 2):
             first.layout.require_same(model.layout, "model 1", f"model {number}")
         if target:

@@ -4,6 +4,7 @@ from fractions import Fraction
 
 from hypothesis import strategies as st
 
+from exactirl import load
 from tests import strategies
 from tests.brute import Brute, dot, echelon, linear_solve
 
@@ -26,6 +27,15 @@ def meet(first, second, width):
 def project(basis, vector):
     weights = linear_solve([[dot(x, y) for y in basis] for x in basis], [dot(x, vector) for x in basis])
     return [dot(weights, [x[k] for x in basis]) for k in range(len(vector))]
+
+
+def one_state(actions):
+    transitions = {"s": {f"a{k}": {"s": 1} for k in range(actions)}}
+    return {"discount": Fraction(1, 2), "initial": {"s": 1}, "transitions": transitions}
+
+
+def bandit(actions):
+    return load(one_state(actions))
 
 
 @st.composite

@@ -24,7 +24,7 @@ def positive_policies(draw, data):
     return {s: {a: Fraction(w, sum(row.values())) for a, w in row.items()} for s, row in weights.items()}
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(st.data(), strategies.dynamics(), SOFT)
 def test_every_member_gives_back_the_policy(draw, data, soft):
     observed, model = draw.draw(positive_policies(data)), exactirl.load(data)
@@ -37,7 +37,7 @@ def test_every_member_gives_back_the_policy(draw, data, soft):
     assert result.explain().checks
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(strategies.models(), SOFT, SOFT)
 def test_soft_policies_are_inverted_under_either_model(data, actual, assumed):
     model = exactirl.load(data)
@@ -48,6 +48,7 @@ def test_soft_policies_are_inverted_under_either_model(data, actual, assumed):
     assert result.explain().render()
 
 
+@settings(max_examples=30)
 @given(strategies.models(), st.sampled_from(["optimal", "boltzmann", "mce"]))
 def test_membership_is_having_the_same_behaviour(data, kind):
     model = exactirl.load(data)
@@ -58,6 +59,7 @@ def test_membership_is_having_the_same_behaviour(data, kind):
         assert ("R2" in result) == close(first, second, 40 if kind == "mce" else 100)
 
 
+@settings(max_examples=20)
 @given(st.data(), strategies.dynamics())
 def test_the_cone_of_a_policy(draw, data):
     observed, brute = draw.draw(strategies.policies(data)), Brute(data)

@@ -10,6 +10,7 @@ from exactirl import load
 from exactirl.ambiguity.lattice import lattice
 from exactirl.ambiguity.objects import OBJECTS, linear_object
 from tests import strategies
+from tests.ambiguity.dense import one_state
 from tests.ambiguity.values import Objects
 
 FIGURE_5 = [
@@ -19,11 +20,6 @@ FIGURE_5 = [
     ["order"],
     ["optimal-policy", "opt"],
 ]
-
-
-def one_state(actions):
-    transitions = {"s": {f"a{k}": {"s": 1} for k in range(actions)}}
-    return {"discount": Fraction(1, 2), "initial": {"s": 1}, "transitions": transitions}
 
 
 def test_figure_5():
@@ -72,6 +68,18 @@ def test_degenerate_models_collapse():
     assert trivial.node("reward") == ["reward", "fragment-return", "fragment-comparisons", "return"]
 
 
+def test_one_name_is_a_list_of_one():
+    assert lattice(load("example:detour"), "order-all-dynamics").nodes == [["order-all-dynamics"]]
+
+
+def test_unreachable_decisions_do_not_keep_optimal_values_from_fixing_the_order():
+    far = {str(k): {"a": {"s": 1}, "b": {str(k): 1}} for k in range(60)}
+    model = load({"discount": "1/2", "initial": "s", "transitions": far | {"s": {"a": {"s": 1}}}})
+    found = lattice(model, ["v-optimal", "evaluation", "boltzmann"])
+    assert found.refines("v-optimal", "evaluation")
+    assert found.refines("v-optimal", "boltzmann").witness
+
+
 def test_meets():
     found = lattice(load("example:detour"))
     assert found.meet("v-optimal", "mce").node == found.meet("v-policy", "mce").node == "q-optimal"
@@ -95,5 +103,6 @@ def test_the_shortcuts_for_large_models_give_the_same_lattice(monkeypatch, name)
     plain = lattice(model).verdict
     monkeypatch.setattr("exactirl.rewards.spaces.subspaces.SMALL", 0)
     monkeypatch.setattr("exactirl.algebra.ranks.kernels.SMALL", 0)
+    monkeypatch.setattr("exactirl.algebra.ranks.tall.SMALL", 0)
     monkeypatch.setattr("exactirl.algebra.ranks.kernels._LARGE", 0)
     assert lattice(model).verdict == plain

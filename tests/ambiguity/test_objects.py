@@ -13,7 +13,7 @@ from exactirl.errors import InputError
 from exactirl.rewards.equivalence.comparison import compare
 from exactirl.rewards.spaces.named import subspace
 from tests import strategies
-from tests.ambiguity.dense import Dense, kernel, meet, two_models
+from tests.ambiguity.dense import Dense, bandit, kernel, meet, two_models
 from tests.ambiguity.values import Objects
 from tests.brute import echelon
 
@@ -106,6 +106,7 @@ def test_two_discounts_meet_the_rank_test_of_rolland():
     model = load("example:random", states=6)
     answer = ambiguity_of(model, "mce", "state-action", discounts=["1/2", "9/10"])
     assert (answer.space.origin.kernel.rank, answer.dimension, answer.identified) == (2 * 6 - 1, 1, True)
+    assert ambiguity_of(model, "mce", "state-action", discounts="1/2").dimension == 6
     ending = ambiguity_of(load("example:frozenlake"), "mce", "state-action", discounts=["1/2", "9/10"])
     assert (ending.dimension, ending.identified) == (0, True)
 
@@ -153,17 +154,10 @@ def test_diameters():
         return answer.upper, answer.lower
 
     assert both("boltzmann") == both("order") == both("return") == (0, 0)
+    assert diameter(bandit(1), "optimal-policy").upper == 0
     assert both("v-policy") == both("v-optimal") == (1, 1)
     assert both("mce", target=other) == both("mce", target=model.with_discount("1/2")) == (1, 1)
     assert both("q-optimal", target=model.with_discount("1/2")) == (0, 0)
-
-
-@pytest.mark.parametrize(("actions", "bound"), [(1, 0), (2, 0), (4, (2 / 3) ** 0.5)])
-def test_diameter_of_optimal_policies_with_one_state(actions, bound):
-    model = load({"discount": "1/2", "transitions": {"s": {f"a{k}": {"s": 1} for k in range(actions)}}})
-    upper, lower = diameter(model, "optimal-policy").extents
-    assert float(upper.low) >= bound - 1e-12
-    assert (lower.value, upper.high == 0) == (0, bound == 0)
 
 
 def test_commands(cli):

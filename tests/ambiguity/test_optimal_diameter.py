@@ -17,13 +17,8 @@ from exactirl.ambiguity.diameters import optimal as optimal_diameter
 from exactirl.ambiguity.diameters.angles import Angle
 from exactirl.ambiguity.diameters.optimal import optimal_policy_diameter
 from tests import strategies
+from tests.ambiguity.dense import bandit
 from tests.brute import Brute, dot
-
-
-def bandit(actions):
-    return exactirl.load(
-        {"discount": "1/2", "transitions": {"s": {f"a{k}": {"s": 1} for k in range(actions)}}}
-    )
 
 
 def generators(brute, optimal):
@@ -68,6 +63,8 @@ def test_one_state(actions, cosine):
     result = optimal_policy_diameter(bandit(actions))
     assert sympy.simplify(1 - 2 * sympy.sympify(result.to_json()["exact"]) ** 2 - sympy.sympify(cosine)) == 0
     assert result.attained == (actions == 2) and result.exit_status == 0
+    whole = exactirl.diameter(bandit(actions), "optimal-policy") if actions < 5 else None
+    assert not whole or (whole.upper, whole.lower) == (result.value, 0)
 
 
 @settings(max_examples=20)
@@ -167,6 +164,22 @@ def test_the_bounds_on_a_grid_of_25_states_are_close():
     assert Fraction(998, 1000) < result.at_least < result.at_most < 1
     assert exactirl.distance(model, *result.rewards) > result.at_least
     assert exactirl.compare(model, *result.rewards).same_optimal_policies
+
+
+def test_a_hopeless_search_ends_early(monkeypatch):
+    model, spent, spend = exactirl.example("frozenlake"), [], cone_angles.Cones._spend
+    monkeypatch.setattr(cone_angles.Cones, "_spend", lambda cones, x: (spent.append(x), spend(cones, x)))
+    result = optimal_policy_diameter(model, exactirl.optimal_actions(model, "goal"))
+    assert Fraction(985, 1000) < result.at_least < result.at_most < Fraction(992, 1000)
+    assert sum(spent) < cone_angles.MAX_WORK // 10
+
+
+def test_a_search_that_is_sampled_still_ends_exact(monkeypatch):
+    model = exactirl.example("random", states=3, actions=3, seed=1)
+    value = optimal_policy_diameter(model).value
+    monkeypatch.setattr(cone_angles, "_REVIEW", 10**9)
+    monkeypatch.setattr(cone_guesses, "within", useless)
+    assert optimal_policy_diameter(model).value == value
 
 
 def test_parameters_are_refused():

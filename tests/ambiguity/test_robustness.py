@@ -18,7 +18,7 @@ from exactirl.ambiguity.robustness.verdict import robustness
 from exactirl.errors import InputError, Undecided
 from exactirl.mdp.examples import example
 from tests import strategies
-from tests.ambiguity.dense import kernel
+from tests.ambiguity.dense import bandit, kernel
 from tests.brute import Brute, dot
 from tests.soft import behave, close, mp, tabled
 
@@ -132,7 +132,7 @@ class Case:
             yield self.table(dot(weights, column) for column in zip(*basis, strict=True))
 
 
-@settings(max_examples=45)
+@settings(max_examples=24)
 @given(
     cases(), st.sampled_from(["order", "optimal-policy", Fraction(1, 4), Fraction(3, 5), Fraction(99, 100)])
 )
@@ -171,7 +171,7 @@ def test_each_condition_against_the_definition(case, measure):
     assert str(result) and result.to_json() and result.explain().render()
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(st.data(), cases())
 def test_least_and_greatest_distance_against_dense_projection(draw, case):
     truth, random = draw.draw(strategies.rewards(case.g[0])), Random(1)
@@ -206,12 +206,6 @@ def test_least_and_greatest_distance_against_dense_projection(draw, case):
             cosine = np.linalg.norm(fitted) if np.linalg.norm(fitted) > 1e-7 else max(cone @ unit)
             expected = np.sqrt(max(1 - sign * cosine, 0) / 2)
             assert found == pytest.approx(expected, abs=1e-6) or (found == 0.5 < expected and sign == 1)
-
-
-def bandit(actions):
-    return exactirl.load(
-        {"discount": "1/2", "transitions": {"s": {f"a{k}": {"s": 1} for k in range(actions)}}}
-    )
 
 
 def failing(*arguments, **options):

@@ -2,7 +2,7 @@
 
 from flint import fmpq_mat
 
-from exactirl import example
+from exactirl import example, lattice, robustness
 from exactirl.ambiguity.identifiability import ambiguity_of
 from exactirl.rewards.spaces.named import subspace
 from tests.benchmarks.timing import seconds, show
@@ -26,6 +26,8 @@ def questions(first, second, name):
         "two, state-action": lambda: ambiguity_of([first, second], "boltzmann", "state-action"),
         "two discounts": lambda: ambiguity_of(first, "mce", "state-action", discounts=["1/2", "9/10"]),
         "transfer": lambda: ambiguity_of(first, "mce", "state-action", target=second),
+        "lattice": lambda: lattice(first),
+        "robustness, ε = 0.9": lambda: str(robustness(first, assumed_discount="1/2", epsilon="0.9")),
     }
 
 

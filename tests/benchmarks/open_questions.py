@@ -12,9 +12,12 @@ def diameters():
         for states, actions in ((3, 3), (4, 4), (6, 3), (12, 2))
     }
     models |= {f"grid, {size**2:,} states": exactirl.example("gridworld", size=size) for size in (5, 10, 50)}
-    for name, model in models.items():
+    lake = exactirl.example("frozenlake")
+    questions = {name: (model,) for name, model in models.items()}
+    questions["frozen lake, one class"] = lake, exactirl.optimal_actions(lake, "goal")
+    for name, asked in questions.items():
         found = []
-        taken = seconds(lambda model=model, found=found: found.append(optimal_policy_diameter(model)))
+        taken = seconds(lambda asked=asked, found=found: found.append(optimal_policy_diameter(*asked)))
         yield name, found[0].at_least.decimal(8), found[0].at_most.decimal(12), taken
 
 

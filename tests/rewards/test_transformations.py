@@ -35,6 +35,8 @@ def test_maps_compose_from_right_to_left():
     assert (shaped @ double)("R1")("s0", "detour", "s1") == Fraction(9, 2)
     kept = Transformation.optimality_preserving(model, {"s0": 3, "s2": -1}, gaps=2)("R1")
     assert dict(solve(model, kept).values) == {"s0": 3, "s1": 0, "s2": -1}
+    named = model.with_rewards(two={"shift_by": 2})
+    assert Transformation.optimality_preserving(named, {"s0": 3, "s2": -1}, gaps="two")("R1") == kept
 
 
 @pytest.mark.parametrize(

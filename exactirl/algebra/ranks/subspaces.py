@@ -7,8 +7,8 @@ import numpy as np
 from flint import fmpq
 
 from exactirl.algebra.matrices import Matrix
+from exactirl.algebra.ranks.blocks import compressed
 from exactirl.algebra.ranks.elimination import Echelon
-from exactirl.algebra.ranks.kernels import compressed
 from exactirl.algebra.ranks.pivoting import Row
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.symbolic.functions import unrecorded

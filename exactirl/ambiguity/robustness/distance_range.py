@@ -15,7 +15,8 @@ from exactirl import progress
 from exactirl.algebra.matrices import SMALL, Matrix
 from exactirl.algebra.numbers.chords import Chord
 from exactirl.algebra.numbers.reals import Real
-from exactirl.algebra.ranks.kernels import Kernel, beside
+from exactirl.algebra.ranks.blocks import beside
+from exactirl.algebra.ranks.kernels import Kernel
 from exactirl.algebra.solving.systems import Approximation, System
 from exactirl.algebra.vectors import Indices, Mask, Vector, positions
 from exactirl.ambiguity.inverse.members import rational_parts

@@ -7,7 +7,7 @@ from typing import Any
 from flint import fmpq
 
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.ranks.kernels import one_row
+from exactirl.algebra.ranks.blocks import one_row
 from exactirl.algebra.vectors import Integer, Mask, Vector
 from exactirl.errors import InputError
 from exactirl.mdp.layout import ActionSets, Layout

@@ -8,7 +8,8 @@ from flint import fmpz
 
 from exactirl import progress
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.ranks.kernels import Kernel, compressed
+from exactirl.algebra.ranks.blocks import compressed
+from exactirl.algebra.ranks.kernels import Kernel
 from exactirl.errors import LimitError
 from exactirl.formats.certificates.draft import Draft, number
 from proofs_checks.kernel import check, setting

@@ -13,7 +13,7 @@ import numpy as np
 from flint import fmpq
 
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.ranks.kernels import ascending, beside, compressed, one_row
+from exactirl.algebra.ranks.blocks import ascending, beside, compressed, one_row
 from exactirl.algebra.ranks.subspaces import dots
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.solving.systems import System

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.ranks.kernels import Kernel, identity, one_row
+from exactirl.algebra.ranks.blocks import identity, one_row
+from exactirl.algebra.ranks.kernels import Kernel
 from exactirl.algebra.ranks.subspaces import Equations
 from exactirl.algebra.ranks.tall import Relations
 from exactirl.algebra.scalars import Scalar

@@ -16,7 +16,8 @@ import numpy as np
 from flint import fmpq
 
 from exactirl.algebra.matrices import SMALL, Matrix
-from exactirl.algebra.ranks.kernels import Kernel, ascending, beside, between, one_row
+from exactirl.algebra.ranks.blocks import ascending, beside, between, one_row
+from exactirl.algebra.ranks.kernels import Kernel
 from exactirl.algebra.ranks.subspaces import Equations
 from exactirl.algebra.ranks.tall import Relations, Tall
 from exactirl.algebra.scalars import Number, Scalar, public

@@ -87,7 +87,7 @@ class Transformation(Displayed):
 
         `gaps` is a positive number, or a reward whose mean is positive at every choice (Definition 24).
         """
-        if isinstance(gaps, Mapping | Reward):
+        if isinstance(gaps, Mapping | Reward) or (isinstance(gaps, str) and gaps in model.rewards):
             losses = model.expected(gaps)
         else:
             losses = Vector.full(model.layout.size, _positive(model, gaps))
