@@ -11,7 +11,17 @@ import sympy
 from flint import fmpq
 
 from exactirl.derivations.derivation import Derivation
-from exactirl.derivations.document import FORMATS, Bullets, Document, Figure, Paragraph, Table, showing
+from exactirl.derivations.document import (
+    FORMATS,
+    Bullets,
+    Document,
+    Figure,
+    Fold,
+    Heading,
+    Paragraph,
+    Table,
+    showing,
+)
 from exactirl.derivations.statements import eq, worked
 from exactirl.derivations.terms import matrix, max_over, sqrt, sum_over, sym, total, vector
 from exactirl.errors import InputError
@@ -106,22 +116,39 @@ def test_latex_compiles_and_fits_the_page(format, tmp_path):
     assert all(name in text for name in ("<script>", r"\input{x}", "a|b", "$x$", "U+4E2D", "γ", "Φ", "≤"))
 
 
+def browse(html, folder, action):
+    (folder / "a.html").write_text(html, encoding="utf-8")
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+    flags += " --disable-component-update --disable-sync --window-size=800,600"
+    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [
+        "chromium",
+        *flags.split(),
+        action,
+        f"--user-data-dir={folder / 'profile'}",
+        (folder / "a.html").as_uri(),
+    ]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120).stdout
+
+
+@pytest.mark.skipif(
+    not (shutil.which("chromium") and shutil.which("pdftotext")), reason="needs chromium and pdftotext"
+)
+@pytest.mark.parametrize(("opened", "printed"), [(0, ["outer", "inner", "other"]), (1, ["outer", "inner"])])
+def test_folds_are_printed_open(opened, printed, tmp_path):
+    first = Fold("First", [Paragraph("outer"), Fold("Nested", [Paragraph("inner")])])
+    page = Document("", [Heading("Chapter", chapter=True), first, Fold("Second", [Paragraph("other")])])
+    html = page.render("html").replace("<details>", "<details open>", opened)
+    browse(html, tmp_path, f"--print-to-pdf={tmp_path / 'a.pdf'}")
+    text = subprocess.check_output(["pdftotext", tmp_path / "a.pdf", "-"], encoding="utf-8")
+    assert [word for word in ("outer", "inner", "other") if word in text.split()] == printed
+
+
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
 def test_html_fits_the_window(tmp_path):
     measure = """<script>document.querySelectorAll("details").forEach(d => d.open = true);
         document.title = "wide:" + [document.documentElement, ...document.querySelectorAll(".formula")]
         .filter(e => e.scrollWidth > e.clientWidth + 1).length</script>"""
-    (tmp_path / "a.html").write_text(sampler(NAMES + AWKWARD).render("html") + measure, encoding="utf-8")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --window-size=800,600 --dump-dom"
-    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = [
-        "chromium",
-        *flags.split(),
-        f"--user-data-dir={tmp_path / 'profile'}",
-        (tmp_path / "a.html").as_uri(),
-    ]
-    assert (
-        "<title>wide:0</title>"
-        in subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120).stdout
+    assert "<title>wide:0</title>" in browse(
+        sampler(NAMES + AWKWARD).render("html") + measure, tmp_path, "--dump-dom"
     )

@@ -37,6 +37,16 @@ STYLE = """
 .exactirl figure { margin: 1em 0 }
 .exactirl figcaption { font-size: .9em }
 .exactirl img { max-width: 100%; background: white }
+@media print {
+  .exactirl nav { display: none }
+  .exactirl .scroll { overflow: visible }
+  .exactirl :is(h2, summary) { break-after: avoid }
+  .exactirl :is(tr, figure, .formula) { break-inside: avoid }
+  /* Paper cannot be unfolded. A report's reader may choose what to print, by opening it. */
+  .exactirl:not(:has(> nav ~ details[open])) details::details-content,
+  .exactirl details details::details-content { content-visibility: visible }
+  .exactirl:has(> nav ~ details[open]) > details:not([open]) { display: none }
+}
 """
 PAGE_STYLE = "body { font-family: system-ui, sans-serif; max-width: 54em; margin: 2em auto; padding: 0 1em }"
 
