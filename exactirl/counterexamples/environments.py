@@ -1,13 +1,14 @@
 """The smallest environments that have a counterexample, and families of environments made from one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count, islice
 from typing import Any
 
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.symbolic.parameters import Parameters
 from exactirl.algebra.vectors import Vector
-from exactirl.errors import InputError, UnknownName, quoted
+from exactirl.errors import UnknownName
 from exactirl.mdp.model import Model
 from exactirl.mdp.reading.structure import model_from_data
 from exactirl.mdp.solving.chain import Chain
@@ -45,10 +46,9 @@ def variable(model: Model, name: str) -> Scalar:
     return (model.parameters or Parameters()).variable(name)
 
 
-def _declaring(model: Model, **ranges: str) -> Model:
-    for name in ranges.keys() & set(names(model)):
-        raise InputError(f"the model already has a parameter {quoted(name)}; give a second model instead")
-    return parametrise(model, ranges)
+def _unused(model: Model, letter: str) -> Iterator[str]:
+    """Yield the letter with each index that the model's own parameters leave free."""
+    return (name for index in count(1) if (name := f"{letter}{index}") not in names(model))
 
 
 def varied(model: Model | None, vary: str) -> tuple[Model, Model]:
@@ -56,14 +56,19 @@ def varied(model: Model | None, vary: str) -> tuple[Model, Model]:
     if vary not in VARIED:
         raise UnknownName("thing to vary", vary, VARIED)
     if vary == "discount":
-        model = _declaring(model or two_states("1/2"), gamma1=UNIT, gamma2=UNIT)
-        return model.with_discount("gamma1"), model.with_discount("gamma2")
+        model = model or two_states("1/2")
+        first, second = islice(_unused(model, "gamma"), 2)
+        model = parametrise(model, {first: UNIT, second: UNIT})
+        return model.with_discount(first), model.with_discount(second)
     if model is None:
         return two_states(slip="p1"), two_states(slip="p2")
-    model, process = _declaring(model, p="(0, 1]"), model.process
-    slip = variable(model, "p")
+    p = next(_unused(model, "p")) if "p" in names(model) else "p"
+    model, process = parametrise(model, {p: "(0, 1]"}), model.process
+    slip = variable(model, p)
     mixed = (Chain.uniform(process).mixing @ model.transitions).take(process.owner)
     kept, lost = (Vector.full(model.layout.size, share) for share in (1 - slip, slip))
-    note = "In the second environment, each action is replaced by a uniformly random one with probability p."
+    note = (
+        f"In the second environment, each action is replaced by a uniformly random one with probability {p}."
+    )
     # A mixture of distributions is one, so there is nothing to validate.
     return model, replace(model, transitions=model.transitions * kept + mixed * lost, notes=(note,))

@@ -291,3 +291,16 @@ def test_every_fact_is_rejected_for_some_wrong_reward(kind):
         return False
 
     assert all(any(map(rejected, wrong(fact))) for fact in found.facts)
+
+
+@pytest.mark.parametrize(
+    ("vary", "own", "condition"), [("dynamics", "p", "p1"), ("discount", "gamma1", "gamma3")]
+)
+def test_what_is_varied_gets_a_name_that_the_model_leaves_free(vary, own, condition):
+    moves = {"stay": "s", "go": {"t": own, "s": f"1 - {own}"}}
+    model = exactirl.load(
+        {"parameters": {own: "(0, 1)"}, "discount": "1/2", "transitions": {"s": moves, "t": {"stay": "t"}}}
+    )
+    family = counterexample("transfer", model, vary=vary)
+    assert family.exists and condition in " ".join(family.conditions)
+    assert family.model("source").successors("s", "go") == model.successors("s", "go")
