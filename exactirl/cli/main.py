@@ -3,6 +3,7 @@
 import io
 import os
 import pkgutil
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -23,6 +24,19 @@ Examples:
 
 \b
 MODEL is a model file, another tool's file, example:NAME or gym:ID.
+The examples are frozenlake, gridworld, random, detour, torus and
+slippery-torus. A model file looks like this:
+  discount: 9/10
+  initial: home
+  transitions:
+    home: {rest: home, go: {work: 9/10, home: 1/10}}
+    work: {stay: work}
+  rewards:
+    designed: {work: 1}
+    learnt: {home: {go: 1}}
+
+\b
+`exactirl COMMAND --help` gives a command's options, with examples.
 Exit status: 0 answered (yes or no), 1 a check failed, 2 bad input, 3 undecided."""
 
 
@@ -44,13 +58,27 @@ def exactirl() -> None:
     """Exact answers about reward functions, each with its witness."""
 
 
+def _show_misuse(error: click.ClickException) -> None:
+    """Word a wrong command line as any other error, and show some right ones."""
+    context = getattr(error, "ctx", None)
+    if context is None or context.parent is None:
+        error.show()
+        return
+    message = error.format_message()
+    say(f"error: {message[:1].lower()}{message[1:]}")
+    examples = re.findall(r"^ +(exactirl .*)", context.command.help or "", re.MULTILINE)
+    for line in context.get_usage(), "Examples:", *(f"  {example}" for example in examples):
+        say(line)
+    say(f"`{context.command_path} --help` has the options.")
+
+
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
     try:
         with ProgressLine() as line, progress.listening(line.show), protecting():
             return exactirl.main(arguments, prog_name="exactirl", standalone_mode=False) or 0
     except click.ClickException as error:
-        error.show()
+        _show_misuse(error)
         return 2
     except ExactIRLError as error:
         say(f"{'undecided' if error.exit_status == 3 else 'error'}: {error}")

@@ -32,7 +32,9 @@ def assignments(flag: str, given: tuple[str, ...]) -> dict[str, str]:
     for text in given:
         name, equals, value = (part.strip() for part in text.partition("="))
         if not (name and equals):
-            raise InputError(f"{flag} takes NAME=VALUE, not {quoted(text)}")
+            output = "; -o is not for output: give the file as OUTPUT if the command has one, or use > FILE"
+            advice = output if flag == "--option" and os.path.splitext(text)[1] else ""
+            raise InputError(f"{flag} takes NAME=VALUE, not {quoted(text)}{advice}")
         if name in values:
             raise InputError(f"{flag} gives {quoted(name)} twice")
         values[name] = value
@@ -81,6 +83,8 @@ class Loader:
             raise InputError(f"{quoted(reserved.pop())} cannot be given with --option")
         model = load(source, self.discount, **{"layout": self.layout, **self.options})
         for text in self.rewards:
+            if text in model.rewards and not os.path.exists(text):
+                raise InputError(f"--rewards adds those of a file, and the model already has {quoted(text)}")
             model = load_rewards(model, *_named_file(text), layout=self.layout)
         for text in self.policies:
             model = load_policies(model, *_named_file(text))
@@ -169,7 +173,7 @@ def answering(command: Command) -> Command:
         type=click.Choice(["text", "markdown", "latex", "latex-fragment", "html"], case_sensitive=False),
         is_flag=False,
         flag_value="text",
-        help="Print the derivation.",
+        help="Print the derivation; as text, if no format follows.",
     )
     @click.option("--all", "everything", is_flag=True, help="Show every row of long tables.")
     @wraps(command)

@@ -1,6 +1,7 @@
 """The kinds of counterexample, and the one function that builds any of them."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
@@ -19,7 +20,7 @@ from exactirl.counterexamples import (
 from exactirl.counterexamples.result import Counterexample, Family, on_the_domain
 from exactirl.errors import InputError, UnknownName, located, needs_numbers, quoted
 from exactirl.mdp.behaviour.standard import Behaviour, BehaviourLike
-from exactirl.mdp.model import Model, RewardLike
+from exactirl.mdp.model import Model, RewardLike, require_model
 from exactirl.mdp.reading.numbers import read_scalar
 from exactirl.mdp.symbolic.parametric import specialise
 
@@ -168,6 +169,23 @@ KINDS: Mapping[str, Kind] = {
 }
 
 
+_RESULTS = {
+    "transfer": "52 53 54 55",
+    "misspecified": "62 63 73 74",
+    "order": "49",
+    "selection": "51",
+    "perturbation": "72",
+    "sphere": "84",
+}
+
+
+def _kind_for(result: str) -> str | None:
+    """Help someone who names the paper's result, where a kind is wanted."""
+    number = re.sub(r"^[a-z]*[ .-]?", "", result.lower())
+    kinds = [kind for kind, numbers in _RESULTS.items() if number in numbers.split()]
+    return f"the kind for that result is {quoted(kinds[0])}" if kinds else None
+
+
 def counterexample(kind: str, *models: Model, **options: Any) -> Answer:
     """Build a counterexample for these models, or for the smallest that has one; or say why there is none.
 
@@ -175,11 +193,13 @@ def counterexample(kind: str, *models: Model, **options: Any) -> Answer:
     >>> found.first("s0", "stay", "s0"), found.conditions[-1]
     (gamma1 - 1, 'gamma2 != gamma1')
     """
+    if not isinstance(kind, str) or options.keys() & {"model", "models"}:
+        raise InputError('give a kind and then any models, as in counterexample("transfer", model)')
     if kind not in KINDS:
-        raise UnknownName("kind of counterexample", kind, KINDS)
+        raise UnknownName("kind of counterexample", kind, KINDS, _kind_for(kind))
     build, most = KINDS[kind]
-    if not all(isinstance(model, Model) for model in models):
-        raise InputError("expected models, as `exactirl.load` returns them")
+    for model in models:
+        require_model(model)
     if len(models) > most:
         limit = ("no model", "at most one model", "at most two models", "at most three models")[most]
         raise InputError(f"{quoted(kind)} takes {limit}")

@@ -158,7 +158,7 @@ class Document:
     def render(self, format: str = "text") -> str:
         """Write the document in one of the `FORMATS`."""
         if format not in FORMATS:
-            raise UnknownName("format", format, FORMATS)
+            raise UnknownName("format", format, FORMATS, "did you mean 'latex'?" if format == "tex" else None)
         language, _, fragment = format.partition("-")
         writer = import_module(f"exactirl.derivations.writers.{language}").Writer()
         return writer.document(self) if fragment else writer.page(self)

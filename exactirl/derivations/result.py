@@ -39,6 +39,9 @@ class Result(Displayed):
 
     __slots__ = ()
 
+    def __repr__(self) -> str:
+        return str(self)
+
     @property
     def exit_status(self) -> int:
         """The command's exit status: 0 for an answer, whether yes or no."""

@@ -82,7 +82,9 @@ def _arrays(source: Any) -> Mapping[str, Any] | None:
 def _only(options: dict[str, Any], *known: str) -> dict[str, Any]:
     for option in options:
         if option not in known:
-            raise UnknownName("option", option, known, "γ is called 'discount'" if option == "gamma" else None)
+            raise UnknownName(
+                "option", option, known, "γ is called 'discount'" if option == "gamma" else None
+            )
     return options
 
 

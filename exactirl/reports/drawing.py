@@ -8,7 +8,7 @@ from exactirl import progress
 from exactirl.ambiguity.lattice import lattice
 from exactirl.ambiguity.objects import ObjectLike
 from exactirl.errors import InputError, LimitError, UnknownName, quoted
-from exactirl.mdp.model import Model, PolicyLike
+from exactirl.mdp.model import Model, PolicyLike, require_model
 from exactirl.reports.angle import angle
 from exactirl.reports.curves import curves
 from exactirl.reports.graph import graph
@@ -44,13 +44,16 @@ def draw(kind: str, model: Model, *subjects: Any, **options: Any) -> Picture:
     >>> draw("angle", example("torus"), "R1", "R2")
     <Picture: STARC distance between ‘R1’ and ‘R2’>
     """
-    if not (isinstance(kind, str) and isinstance(model, Model)):
-        raise InputError('draw takes a kind and then a model, as in draw("graph", exactirl.load("my.yaml"))')
+    if not isinstance(kind, str):
+        raise InputError('give a kind and then a model, as in draw("graph", model)')
+    require_model(model)
     if kind not in KINDS:
         raise UnknownName("kind of picture", kind, KINDS)
     signature = inspect.signature(KINDS[kind])
     for option in options.keys() - signature.parameters:
-        raise InputError(f"the picture {quoted(kind)} has no option {quoted(option)}")
+        takes = [name for name, each in signature.parameters.items() if each.kind is each.KEYWORD_ONLY]
+        advice = f"; it takes {', '.join(takes)}" if takes else ""
+        raise InputError(f"the picture {quoted(kind)} has no option {quoted(option)}{advice}")
     try:
         signature.bind(model, *subjects, **options)
     except TypeError:

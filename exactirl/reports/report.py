@@ -14,7 +14,7 @@ from exactirl.derivations.document import Block, Document, Fold, Heading, Paragr
 from exactirl.derivations.result import Result
 from exactirl.errors import InputError, Undecided, listed
 from exactirl.formats.description import show
-from exactirl.mdp.model import Model
+from exactirl.mdp.model import Model, require_model
 from exactirl.mdp.solving.solution import optimal_actions, solve
 from exactirl.reports.drawing import draw
 from exactirl.reports.hasse import hasse
@@ -197,8 +197,7 @@ def report(model: Model, *rewards: str, title: str = "Report on the model") -> R
     >>> "Comparison of the rewards" in report(example("detour")).html()
     True
     """
-    if not isinstance(model, Model):
-        raise InputError("expected a model, as `exactirl.load` returns it")
+    require_model(model)
     for name in rewards:
         if not isinstance(name, str):
             raise InputError("a report takes the names of rewards; `with_rewards` gives a reward one")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 from exactirl import progress
@@ -10,6 +11,7 @@ from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Block, Bullets, Document, Heading, Paragraph, Table, showing
 from exactirl.derivations.result import Result
 from exactirl.errors import InputError, UnknownName
+from exactirl.mdp.model import Model, require_model
 from proofs_checks.claims import views
 from proofs_checks.claims.claim import Claim
 from proofs_checks.claims.registry import claims, find, select
@@ -106,7 +108,7 @@ def _row(finding: Finding) -> tuple[str, ...]:
     return finding.id, starred, str(finding.evidence), f"{finding.cases:,}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Catalogue(Result):
     """Claims, unchecked."""
 
@@ -131,13 +133,23 @@ def _entry(claim: Claim) -> str:
     return f"{claim.id} (§{claim.section}{', takes a model' * claim.on_model}). {claim.statement}{given}"
 
 
+def _selected(names: tuple[object, ...]) -> tuple[Claim, ...]:
+    if not all(isinstance(name, str | Real) for name in names):
+        raise InputError('name claims one by one, and a model by keyword: check(26, "4.2", model=model)')
+    return select(map(str, names))
+
+
 def list_claims(*names: str | int) -> Catalogue:
     """Return the named claims, or all, without checking them."""
-    return Catalogue(select(map(str, names)) or claims())
+    return Catalogue(_selected(names) or claims())
 
 
 def check(
-    *names: str | int, model: Any = None, thorough: bool = False, seed: int = 0, jobs: int | None = None
+    *names: str | int,
+    model: Model | None = None,
+    thorough: bool = False,
+    seed: int = 0,
+    jobs: int | None = None,
 ) -> Findings:
     """Check claims, named by id, number or section.
 
@@ -148,9 +160,11 @@ def check(
     >>> print(finding.verdict, "by", finding.evidence)
     holds by exhaustive search
     """
+    if model is not None:
+        require_model(model)
     if jobs is not None and jobs < 1 and jobs != -1:
         raise InputError(f"jobs is {jobs}, but must be at least 1, or -1 for all cores")
-    chosen = select(map(str, names)) or tuple(c for c in claims() if c.on_model or model is None)
+    chosen = _selected(names) or tuple(c for c in claims() if c.on_model or model is None)
     if jobs is None or jobs == -1:
         jobs = len(chosen) if thorough or jobs else len(chosen) // CLAIMS_PER_PROCESS
 

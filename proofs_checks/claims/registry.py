@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 
-from exactirl.errors import InputError, UnknownName, quoted
+from exactirl.errors import InputError, UnknownName, listed, quoted
 from proofs_checks.claims import topics
 from proofs_checks.claims.claim import Claim
 
@@ -59,7 +59,14 @@ def _named(name: str) -> list[Claim]:
             return _section(head.upper() + tail)
     if match := re.fullmatch(r"([a-z]*)\.?-?([0-9]{1,4})", text):
         return [_numbered(name, match[1], int(match[2]))]
-    raise UnknownName("claim", name, (claim.id for claim in claims()))
+    raise UnknownName("claim", name, (claim.id for claim in claims()), _mentioning(name))
+
+
+def _mentioning(word: str) -> str | None:
+    """Help someone who knows a result's subject, and not its number."""
+    word = word.strip().casefold()
+    ids = [claim.id for claim in claims() if len(word) > 2 and word in claim.statement.casefold()]
+    return f"these mention it: {listed(ids)}; --list prints their statements" if ids else None
 
 
 def _section(section: str) -> list[Claim]:

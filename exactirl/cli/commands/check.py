@@ -1,9 +1,12 @@
+import os
+import re
+
 import click
 
 from exactirl.cli.options import Loader, answering, loading
 from exactirl.cli.terminal import announce
 from exactirl.derivations.result import Result
-from exactirl.errors import InputError
+from exactirl.errors import InputError, quoted
 from exactirl.reports.page import require_html
 from proofs_checks.claims import check, list_claims
 from proofs_checks.claims.page import check_report
@@ -14,7 +17,7 @@ from proofs_checks.claims.page import check_report
 @click.option("--model", metavar="MODEL", help="Check on this model and its rewards.")
 @click.option("--list", "listing", is_flag=True, help="Show the claims without checking them.")
 @click.option("--thorough", is_flag=True, help="Go to larger sizes; the whole paper then takes minutes.")
-@click.option("--seed", type=int, default=0, show_default=True, help="The seed of the random instances.")
+@click.option("--seed", default=0, show_default=True, metavar="N", help="The seed of the random instances.")
 @click.option(
     "--jobs", "-j", type=int, metavar="N", help="The most processes; -1 for all cores, as in a long run."
 )
@@ -44,6 +47,11 @@ def command(
       exactirl check 26 --model example:detour --explain latex
       exactirl check section 5 --thorough --seed 7
     """
+    for name in claims:
+        if re.match("(example|gym):", name) or (
+            os.path.splitext(name)[1][1:].isalpha() and os.path.isfile(name)
+        ):
+            raise InputError(f"{quoted(name)} is no claim; to check on a model, write --model {name}")
     if listing and report:
         raise InputError("--list checks nothing, so it has no --report")
     if listing:

@@ -11,7 +11,7 @@ from exactirl.cli.options import Loader, loading
 @loading
 @click.option("--json", "as_json", is_flag=True, help="Print the name of the file written, as a JSON object.")
 def command(model: str, output: str, as_json: bool, load: Loader) -> None:
-    """Write a model to a file, in the format that its ending names.
+    """Write a model to a file, in any of four formats.
 
     OUTPUT ends in .yaml or .json (a model file), .drn (for Storm) or .npz (arrays).
 

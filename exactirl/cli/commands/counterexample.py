@@ -22,12 +22,18 @@ from exactirl.mdp.model import Model
 @click.option("--target-discount", metavar="NUMBER", help="The discount of the second environment.")
 @click.option("--reward", metavar="NAME", help="The true reward, which both rewards must look like.")
 @click.option(
-    "--epsilon", metavar="NUMBER", help="How near to 1 the distance must be; or the ε of Definition 8."
+    "--epsilon",
+    metavar="NUMBER",
+    help="With --reward, how near to 1 the distance must be (1/100 by default); or the ε of Definition 8.",
 )
-@click.option("--delta", metavar="NUMBER", help="How near the two policies must be, in the L2 norm.")
-@click.option("--radius", metavar="NUMBER", help="The L2 norm of both rewards.")
-@click.option("--behaviour", metavar="KIND", help="boltzmann[,beta=B] or mce[,alpha=A].")
-@click.option("--alpha", metavar="NUMBER", help="The weight of the entropy.")
+@click.option(
+    "--delta", metavar="NUMBER", help="How near the two policies must be, in the L2 norm: 1/100, or a symbol."
+)
+@click.option("--radius", metavar="NUMBER", help="The L2 norm of both rewards.  [default: 1]")
+@click.option(
+    "--behaviour", metavar="KIND", help="boltzmann[,beta=B] or mce[,alpha=A].  [default: boltzmann]"
+)
+@click.option("--alpha", metavar="NUMBER", help="The weight α of the entropy.  [default: 1]")
 @click.option("--select", metavar="RULE", help="Which optimal action is taken: first (the default) or last.")
 @click.option("--predicate", metavar="FILE", help="Search: run this Python file, which defines `conjecture`.")
 @click.option("--states", type=int, metavar="N", help="Search: the most states.  [default: 3]")

@@ -19,7 +19,7 @@ def behaving(command: Command) -> Command:
 @click.argument("model")
 @reward_option
 @behaving
-@click.option("--digits", type=int, help="The number of certified digits.")
+@click.option("--digits", type=int, metavar="N", help="The number of certified digits.")
 @loading
 @answering
 def command(

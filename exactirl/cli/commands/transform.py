@@ -8,8 +8,10 @@ from exactirl.derivations.result import Result
 @click.argument("model")
 @click.argument("steps", metavar="STEP...", nargs=-1, required=True)
 @reward_option
-@click.option("--seed", default=0, metavar="N", help="The seed of the random steps.")
-@click.option("--name", default="transformed", metavar="NAME", help="What to call the new reward.")
+@click.option("--seed", default=0, show_default=True, metavar="N", help="The seed of the random steps.")
+@click.option(
+    "--name", default="transformed", show_default=True, metavar="NAME", help="What to call the new reward."
+)
 @click.option("--save", "output", metavar="FILE", help="Write the model, with the new reward added.")
 @loading
 @answering

@@ -34,6 +34,18 @@ KEYS = (
     "rewards",
     "policies",
 )
+_ADVICE = {
+    key: advice
+    for keys, advice in {
+        "gamma γ discount_factor": "did you mean 'discount'?",
+        "start start_state initial_state mu0 mu_0 s0": "did you mean 'initial'?",
+        "dynamics tau τ p t": "did you mean 'transitions'?",
+        "r": "did you mean 'rewards'?",
+        "states actions": "leave it out: states and actions are those that 'transitions' lists",
+        "terminal terminals": "a terminal state is one with no actions under 'transitions', as in done: {}",
+    }.items()
+    for key in keys.split()
+}
 
 
 def model_from_data(data: Any, discount: Any = None) -> Model:
@@ -69,7 +81,7 @@ def sections(data: Any) -> dict[str, Any]:
         )
     for key in parts:
         if key not in KEYS:
-            raise UnknownName("key", key, KEYS)
+            raise UnknownName("key", key, KEYS, _ADVICE.get(key))
     return parts
 
 
@@ -96,7 +108,15 @@ def _transitions(table: Any, reader: Reader) -> tuple[Layout, Matrix]:
     progress.report(f"reading the transitions of {layout.size:,} choices")
     rows = [row if type(row) is dict else _distribution(row) for row in rows]
     entries = entries_of(rows, np.arange(layout.size), "state: probability", partial(choice_name, layout))
-    return layout, Matrix.at(entries.owner, *read_triples(entries, layout, reader), (layout.size, size))
+    try:
+        arrivals, chances = read_triples(entries, layout, reader)
+    except InputError as error:
+        if states.keys() >= set(entries.names):
+            raise
+        raise InputError(
+            f"{error} (every state needs its own entry, which is {{}} if the episode ends there)"
+        ) from None
+    return layout, Matrix.at(entries.owner, arrivals, chances, (layout.size, size))
 
 
 def require_no_keywords(states: Container[str]) -> None:

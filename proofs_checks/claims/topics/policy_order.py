@@ -99,7 +99,9 @@ def show_returns(run: Run, case: Case) -> None:
     if run.model is None:
         run.show("Take the first of the models.", case.mdp.described())
     sample = " Here is J itself at two policies." * isinstance(policies, Sample)
-    run.show(case.at(f"Compute {policies.method}.{sample}"), returns)
+    states = ", ".join(case.mdp.actions(policies.policies[0])) if isinstance(policies, Vertices) else ""
+    key = states and f" A row lists the actions taken in {states}."
+    run.show(case.at(f"Compute {policies.method}.{sample}{key}"), returns)
 
 
 def _slopes_and_scales(case: Case) -> dict[str, tuple[Scalar, Scalar]]:
