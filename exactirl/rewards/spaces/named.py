@@ -13,7 +13,7 @@ from exactirl.algebra.ranks.tall import Relations
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.vectors import Indices, Vector
 from exactirl.errors import UnknownName
-from exactirl.mdp.model import Model, RewardLike
+from exactirl.mdp.model import Model, RewardLike, require_model
 from exactirl.mdp.reward import Reward
 from exactirl.rewards.spaces.frames import Frame
 from exactirl.rewards.spaces.labels import distinct
@@ -175,6 +175,7 @@ SPACES: dict[str, Callable[[Model], Subspace]] = {
 
 def subspace(model: Model, name: str) -> Subspace:
     """Return a named subspace of a model's rewards, or a sum such as "shaping + redistribution"."""
+    require_model(model)
     parts = []
     for part in map(str.strip, str(name).split("+")):
         if part not in SPACES:
@@ -194,5 +195,6 @@ def labelled(model: Model, features: Iterable[RewardLike] | Mapping[str, RewardL
 
 def span(model: Model, features: Iterable[RewardLike] | Mapping[str, RewardLike]) -> Subspace:
     """Return the span of some rewards, given in a list or by label."""
+    require_model(model)
     frame, rewards = Frame(model.layout), labelled(model, features)
     return Subspace.spanning(frame, "features", frame.rows(rewards.values()), list(rewards))

@@ -15,7 +15,7 @@ from exactirl.algebra.vectors import Mask, Vector
 from exactirl.derivations.document import Bullets, Document, Paragraph, Part
 from exactirl.derivations.result import Displayed
 from exactirl.errors import InputError, Undecided, UnknownName, located, quoted
-from exactirl.mdp.model import Model, RewardLike
+from exactirl.mdp.model import Model, RewardLike, require_model
 from exactirl.mdp.reading.numbers import Reader
 from exactirl.mdp.reading.tables import read_by_state
 from exactirl.mdp.reward import Reward
@@ -187,6 +187,7 @@ class Transformations(Displayed):
 
 def transformations(model: Model, first: str | Subspace, *more: str | Subspace) -> Transformations:
     """Return the ⊙ of some sets: subspaces or their names, "scaling", and "optimality-preserving"."""
+    require_model(model)
 
     def single(given: str | Subspace) -> Transformations:
         if isinstance(given, Subspace):
