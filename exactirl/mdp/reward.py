@@ -153,6 +153,9 @@ class Reward(Displayed):
         for choice, state, value in zip(triples.rows, triples.columns, triples.entries, strict=True):
             yield value, (*layout.label(choice), layout.states[state])
 
+    def __repr__(self) -> str:
+        return f"<Reward on {len(self.layout.states):,} states>"
+
     def summary(self) -> Document:
         parts = self.on_arrival, self.on_choice, self.on_triple.entries
         if not (count := sum(int(part.nonzero().sum()) for part in parts)):
