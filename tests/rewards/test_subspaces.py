@@ -78,3 +78,8 @@ def test_containment_in_a_large_model_agrees_with_the_rank_of_the_sum():
     spaces = [subspace(model, name) for name in names] + [subspace(model.with_discount("1/2"), "trivial")]
     for first, second in permutations(spaces, 2):
         assert (first <= second) == ((first + second).dimension == second.dimension), (first, second)
+    for name in ("state", "next-state", "shaping"):
+        first, second = subspace(model, name), spaces[-1]
+        common = first & second
+        assert common.dimension == first.dimension + second.dimension - (first + second).dimension
+        assert common.sample() in first and common.sample() in second and common.explain().checks

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 
 class Origin(NamedTuple):
-    """How the generators were found: as a "span", "kernel", "sum" or "intersection", by this rank."""
+    """How generators were found: as a "span", "kernel", "sum", "intersection" or "section", by a rank."""
 
     operation: str
     kernel: Kernel
@@ -195,7 +195,12 @@ class Subspace(Displayed):
             return self if self.codimension else other
         if self.equations and not other.equations:
             return other & self
-        _, kernel, both = self._sum(other)
+        if other.equations and other.relations and not self.equations and self.frame.states > SMALL:
+            # The other's relations serve as they are, which spares finding and reading its generators.
+            seen = other.relations.known @ self.frame.read(other.equations.matrix, self.generators)
+            operation, kernel, both = "section", Kernel(beside(seen, other.relations.hidden)), None
+        else:
+            operation, (_, kernel, both) = "intersection", self._sum(other)
 
         def find() -> Matrix:
             # A relation says that G₁x + G₂y lies in B₁ + B₂. Its part in B₁, taken from G₁x, leaves a
@@ -210,7 +215,7 @@ class Subspace(Displayed):
 
         name = " ∩ ".join(f"({part.name})" if " + " in part.name else part.name for part in (self, other))
         names = [f"X{k + 1}" for k in range(len(kernel.free))]
-        return Subspace(self.frame, name, both, names, find, Origin("intersection", kernel, (self, other)))
+        return Subspace(self.frame, name, both, names, find, Origin(operation, kernel, (self, other)))
 
     def __le__(self, other: "Subspace") -> bool:
         self.layout.require_same(other.layout, "one subspace")

@@ -80,6 +80,7 @@ _MATRICES = {
     "span": "The conditions for a combination of the given rewards to vanish",
     "sum": _OVERLAP,
     "intersection": _OVERLAP,
+    "section": "The conditions for a combination of the first part's generators to lie in the second",
 }
 
 
@@ -91,7 +92,7 @@ def derive_dimension(proof: Derivation, space: Subspace) -> None:
         for part in origin.parts:
             derive_dimension(proof, part)
         kernel, (height, width) = origin.kernel, origin.kernel.matrix.shape
-        free = origin.operation in ("kernel", "intersection")
+        free = origin.operation not in ("span", "sum")
         terms = [num(width), -num(kernel.rank)] if free else terms
         words = (
             f"{_MATRICES[origin.operation]} form a {height:,} × {width:,} matrix of rank {kernel.rank:,} "
