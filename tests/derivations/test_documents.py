@@ -152,3 +152,12 @@ def test_html_fits_the_window(tmp_path):
     assert "<title>wide:0</title>" in browse(
         sampler(NAMES + AWKWARD).render("html") + measure, tmp_path, "--dump-dom"
     )
+
+
+@pytest.mark.parametrize("format", ["latex", "latex-fragment", "html"])
+def test_a_page_names_the_paper_if_it_cites_it(format):
+    proof = Derivation("Doubling")
+    proof.step("Put in x.", worked(2 * sym("x", value=3)))
+    assert "Skalse" not in proof.render(format)
+    proof.step("So the order is kept.", reference="Theorem 26")
+    assert proof.render(format).count("Skalse and Abate") == 1

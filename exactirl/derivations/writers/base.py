@@ -1,5 +1,6 @@
 """What the writers share: the walk over blocks and parts, and the cutting of what is too wide."""
 
+import re
 from abc import ABC, abstractmethod
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator
@@ -7,12 +8,16 @@ from typing import Any
 
 from exactirl.derivations import numerals
 from exactirl.derivations.characters import printable
-from exactirl.derivations.document import Block, Document, Figure, Part, Table
+from exactirl.derivations.document import Block, Document, Figure, Paragraph, Part, Table
 from exactirl.derivations.notation import BREAK, Notation
 from exactirl.derivations.statements import Chain
 from exactirl.derivations.terms import Term, num
 
 LONGEST_REAL = 90
+SOURCE = (
+    "Numbered results are those of Skalse and Abate, “Partial Identifiability and Misspecification in "
+    "Inverse Reinforcement Learning”."
+)
 
 
 def atoms(part: Part, in_table: bool = False) -> Iterator[str | Term]:
@@ -110,6 +115,11 @@ class BaseWriter(ABC):
     def page(self, document: Document) -> str:
         """Write a document that stands alone."""
         return self.document(document)
+
+    def source(self, written: str) -> str:
+        """Say whose results a text cites by number: it will be read by people who did not make it."""
+        cites = re.search(r"(Theorem|Proposition|Lemma|Corollary|Definition|Equation|Section)s? \d", written)
+        return self.blocks([Paragraph(SOURCE)]) if cites and "Skalse and Abate" not in written else ""
 
     def term(self, term: Term) -> str:
         """Write a term within a line of text."""

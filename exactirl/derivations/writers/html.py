@@ -72,11 +72,12 @@ class Writer(BaseWriter):
         return text and f"<{tag}>{text}</{tag.split()[0]}>"
 
     def page(self, document: d.Document) -> str:
+        body = self.document(document)
         return (
             '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
             '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
             f"<title>{escape(plain(document.title)) or 'exactirl'}</title>\n"
-            f"<style>{PAGE_STYLE}</style>\n</head>\n<body>\n{self.document(document)}\n</body>\n</html>"
+            f"<style>{PAGE_STYLE}</style>\n</head>\n<body>\n{body}\n{self.source(body)}</body>\n</html>"
         )
 
     def document(self, document: d.Document) -> str:

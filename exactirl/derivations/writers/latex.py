@@ -40,13 +40,13 @@ class Writer(BaseWriter):
         return f"% Needs {PACKAGES}\n{self._body(document)}"
 
     def _body(self, document: d.Document) -> str:
-        title = self.inline(document.title)
+        title, blocks = self.inline(document.title), self.blocks(document.blocks)
         return "\n".join(
             [
                 r"\begingroup\raggedright\setlength{\parskip}{5pt plus 1pt}\lineskiplimit=2pt\lineskip=4pt",
                 r"\binoppenalty=10000 \relpenalty=10000",
                 title and rf"\section*{{\boldmath {title}}}",
-                self.blocks(document.blocks),
+                f"{blocks}\n\n{self.source(title + blocks)}".rstrip(),
                 r"\par\endgroup",
             ]
         )
