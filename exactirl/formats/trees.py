@@ -53,6 +53,8 @@ def parse_yaml(text: str) -> Any:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = f"line {mark.line + 1}, column {mark.column + 1}: " if mark else ""
+        if mark and text.startswith("\t", mark.index):
+            raise InputError(f"{place}not YAML: indent with spaces, not with a tab") from None
         raise InputError(f"{place}not YAML: {error.problem} {error.context or ''}".rstrip()) from None
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
@@ -120,7 +122,8 @@ def _build(parser: Any) -> Any:
         elif type(value) is not str:
             raise InputError(f"{_line(event)}: a key must be a name; put quotes round one such as '[0, 1]'")
         elif value in container:
-            raise InputError(f"{_line(event)}: the key {quoted(value)} is given twice")
+            advice = '; put quotes round a range, as in "(0, 1)"' * (value.count(")") > value.count("("))
+            raise InputError(f"{_line(event)}: the key {quoted(value)} is given twice{advice}")
         else:
             key = value
     documents = [document for document in documents if document != ""]

@@ -68,6 +68,10 @@ def test_a_wrong_command_line_is_shown_right_ones(cli, line, cause, example):
         ("rewards", "start: dock\nrewards", "did you mean 'initial'?"),
         ("rewards", "states: [dock, lab]\nrewards", "leave it out"),
         ("work: lab", "work: done", "unknown state 'done'.*every state needs its own entry"),
+        ("lab: 0.8", "lab:0.8", "a space after the colon"),
+        ("{work: lab, back: dock}", "{lab: 0.5, dock: 0.5}", "even with one action"),
+        ("  lab: {work", "# é\n\tlab: {work", "line 5, column 1: not YAML: indent with spaces"),
+        ("rewards", "parameters: {p: (0, 1), q: (0, 1)}\nrewards", "put quotes round a range"),
     ],
 )
 def test_a_slip_in_a_model_file(old, new, advice):
@@ -117,7 +121,14 @@ def test_evaluate_has_the_default_of_its_command(cli):
     assert exactirl.evaluate(exactirl.load("robot.yaml"), reward="real").to_json() == expected
 
 
+def test_a_discount_that_becomes_a_symbol_is_not_dropped_in_silence(cli):
+    line = "counterexample", "transfer", "robot.yaml", "--discount", "0.9"
+    assert "both discounts are symbols" in cli(*line).err
+    assert "note" not in cli(*line, "--target-discount", "0.5").err
+
+
 def test_an_answer_shows_itself_at_the_prompt():
+    assert repr(exactirl.load("robot.yaml").rewards["real"]) == "<Reward on 2 states>"
     assert "same policy order" in repr(exactirl.compare(exactirl.load("robot.yaml"), "real", "proxy"))
 
 

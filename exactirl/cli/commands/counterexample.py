@@ -94,6 +94,8 @@ def command(
         from exactirl.counterexamples.kinds import counterexample
 
         result = counterexample(kind, *load.together(*models), **given)
+        if load.discount and len(models) == 1 and _varies_the_discount(kind, given):
+            say("note: both discounts are symbols; with --target-discount, the first is the one given")
         roles = result.environments if outputs and result.exists else ()
         saved = {f"the {role} environment": result.model(role) for role in roles}
     if outputs and not saved:
@@ -103,6 +105,11 @@ def command(
     for output, (name, model) in zip(outputs, saved.items(), strict=False):
         load.save(model, output, name)
     return result
+
+
+def _varies_the_discount(kind: str, options: dict[str, Any]) -> bool:
+    numbers = "target_discount" in options or options.get("vary") == "dynamics"
+    return kind in ("transfer", "misspecified") and not numbers
 
 
 def _search(models: tuple[str, ...], options: dict[str, Any]) -> tuple[Result, dict[str, Model]]:

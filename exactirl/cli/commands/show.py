@@ -10,7 +10,7 @@ from exactirl.formats.description import show
 @loading
 @answering
 def command(model: str, load: Loader) -> Result:
-    """A model as it was read: its states, transitions and rewards.
+    """A model's states, transitions and rewards, as read.
 
     \b
     Examples:

@@ -1,5 +1,6 @@
 """A model from plain data: the structure of a model file, as dictionaries."""
 
+import re
 from collections.abc import Container, Mapping
 from functools import partial
 from typing import Any
@@ -111,12 +112,20 @@ def _transitions(table: Any, reader: Reader) -> tuple[Layout, Matrix]:
     try:
         arrivals, chances = read_triples(entries, layout, reader)
     except InputError as error:
-        if states.keys() >= set(entries.names):
-            raise
-        raise InputError(
-            f"{error} (every state needs its own entry, which is {{}} if the episode ends there)"
-        ) from None
+        for name in entries.names:
+            if name not in states:
+                raise InputError(f"{error} ({_why_unknown(name, states)})") from None
+        raise
     return layout, Matrix.at(entries.owner, arrivals, chances, (layout.size, size))
+
+
+def _why_unknown(name: str, states: Container[str]) -> str:
+    """Give the likeliest reason why a next state is not among the states."""
+    if name.partition(":")[0] in states:
+        return "YAML needs a space after the colon"
+    if re.fullmatch(r"\d*[./]\d+%?|\d+%", name):
+        return "the order is state: action: next state: probability, even with one action"
+    return "every state needs its own entry, which is {} if the episode ends there"
 
 
 def require_no_keywords(states: Container[str]) -> None:
