@@ -31,7 +31,9 @@ def command(
     digits: int | None,
     load: Loader,
 ) -> Result:
-    """The optimal, Boltzmann or maximal causal entropy policy of a reward.
+    """The optimal, Boltzmann or MCE policy of a reward.
+
+    MCE is maximal causal entropy.
 
     \b
     Examples:
