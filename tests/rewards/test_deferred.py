@@ -1,10 +1,13 @@
 """Distances and regret of large models, whose digits come from enclosures and whose exact forms wait."""
 
+import math
 import pickle
+from decimal import Decimal
 from fractions import Fraction
 from unittest.mock import patch
 
 import pytest
+import sympy
 from flint import arb, ctx, fmpq
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -165,3 +168,39 @@ def test_what_floats_cannot_hold_gives_the_same_answers_and_they_pickle(discount
             expected = question(model, *rewards)
         found = question(model, *rewards)
         assert found.decimal(15) == expected.decimal(15) == pickle.loads(pickle.dumps(found)).decimal(15)
+
+
+@pytest.mark.parametrize("metric", ["starc", "range"])
+def test_a_distance_compares_with_all_that_a_fraction_does(metric):
+    found = exactirl.distance(with_relatives(FAMILIES["deterministic"](60)), "reward", "noisy", metric)
+    assert isinstance(found.number, Deferred)
+    assert -math.inf < found < math.inf and found != math.nan and 0 < found < Decimal("0.5")
+
+
+def test_an_enclosed_root_leaves_arithmetic_to_sympy():
+    found = exactirl.compare(with_relatives(FAMILIES["acyclic, deterministic"](250)), "reward", "noisy").starc
+    assert isinstance(found, Deferred)
+    with pytest.raises(TypeError):
+        found + 1
+    root = Deferred(lambda: arb(0.5).sqrt(), lambda: Chord(fmpq(0)), lambda ball: [ball * ball])
+    assert root * sympy.Integer(2) == sympy.sqrt(2)
+
+
+def test_a_policy_with_a_parameter_gives_the_same_conditions_at_any_size():
+    model = exactirl.load(
+        {
+            "discount": "1/2",
+            "parameters": {"p": "[0, 1]"},
+            "transitions": {"s": {"a": {"s": 1}, "b": {"t": 1}}, "t": {"a": {"s": 1}}},
+            "rewards": {"R1": {"s": {"a": 1}}, "R2": {"t": 1, "s": {"a": 2}}},
+            "policies": {"mixed": {"s": {"a": "p", "b": "1 - p"}, "t": "a"}},
+        }
+    )
+
+    def answers():
+        found = exactirl.distance(model, "R1", "R2", exactirl.Metric("val-l2-l2", policy="mixed"))
+        return found.to_json(), exactirl.canonical_form(model, "R1", "val", "mixed").to_json()
+
+    expected = answers()
+    with all_deferred():
+        assert answers() == expected

@@ -10,7 +10,7 @@ from flint import arb, ctx, fmpq
 from exactirl.algebra.numbers.enclosures import PATIENCE
 from exactirl.algebra.numbers.rationals import Rational, simplest_between
 from exactirl.algebra.numbers.reals import Real, ball_of, ends
-from exactirl.algebra.scalars import Number, public
+from exactirl.algebra.scalars import RATIONAL_TYPES, Number, public
 
 _SHORT_BITS = 88
 """No fraction that is printed whole has more bits than this."""
@@ -23,7 +23,7 @@ class Deferred(Real):
     """A number with a function for its `ball`, and one for its `exact` form: an `fmpq` or a `Real`.
 
     What balls do not settle, the exact form does. `radicands` gives, from the ball, the rationals under the
-    roots of an irrational form. Those with rational forms have + − × ÷, which wait too.
+    roots of a form that may be irrational. Those without have + − × ÷, which wait too.
 
     >>> third = Deferred(lambda: arb(1) / 3, lambda: fmpq(1, 3))
     >>> shown(1 - third), shown(third * fmpq(3, 2) ** 60), 3 * third == 1
@@ -36,7 +36,7 @@ class Deferred(Real):
         self,
         ball: Callable[[], arb],
         exact: Callable[[], Any],
-        radicands: Callable[[arb], Iterable[arb]] = lambda ball: (),
+        radicands: Callable[[arb], Iterable[arb]] | None = None,
     ) -> None:
         self._ball, self._exact, self._radicands = ball, exact, radicands
         self._bits, self._best = 0, arb.nan()
@@ -76,7 +76,8 @@ class Deferred(Real):
             if (ball := self.tight(bits)) is None:
                 break
             with ctx.workprec(bits + 32):
-                if all(short_fraction(part) is None for part in (ball, *self._radicands(ball))):
+                parts = self._radicands(ball) if self._radicands else ()
+                if all(short_fraction(part) is None for part in (ball, *parts)):
                     return True
         return False
 
@@ -122,7 +123,11 @@ class Deferred(Real):
     __rmul__ = __mul__
 
 
-def _combined(operation: Callable[[Any, Any], Any], x: Any, y: Any) -> Deferred:
+def _combined(operation: Callable[[Any, Any], Any], x: Any, y: Any) -> Any:
+    if not all(
+        isinstance(z, RATIONAL_TYPES) or (isinstance(z, Deferred) and not z._radicands) for z in (x, y)
+    ):
+        return NotImplemented
     return Deferred(lambda: operation(ball_of(x), ball_of(y)), lambda: operation(resolved(x), resolved(y)))
 
 

@@ -3,6 +3,7 @@
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -53,8 +54,10 @@ class Real(ABC):
         gap = refine(lambda: self.ball() - ball_of(other), lambda ball: ball > 0 or ball < 0)
         return 1 if gap > 0 else -1
 
-    def _holds(self, relation: Callable[[int, int], bool], other: Any) -> Any:
-        if isinstance(other, int | float | Fraction):
+    def _holds(self, relation: Callable[[int, Any], bool], other: Any) -> Any:
+        if isinstance(other, float | Decimal) and not Decimal(other).is_finite():
+            return relation(0, other)
+        if isinstance(other, int | float | Decimal | Fraction):
             other = fmpq(*other.as_integer_ratio())
         if not isinstance(other, Real | fmpq):
             return NotImplemented

@@ -22,7 +22,6 @@ from exactirl.rewards.distances.canonicalisations import Form
 from exactirl.rewards.distances.digits import length, mean_at, potential_at
 from exactirl.rewards.distances.family import Starc
 from exactirl.rewards.distances.metrics import CANONICALISATIONS, Metric
-from exactirl.rewards.distances.occupancies import waits
 from exactirl.rewards.distances.radicals import radicands, root
 
 
@@ -53,13 +52,9 @@ class CanonicalForm(Result):
     @cached_property
     def trivial(self) -> bool:
         """Whether all policies tie under R."""
-        if not self._waits:
+        if not self.form.waits:
             return self.form.mean.is_zero()
         return Estimate(Chain.uniform(self.form.part.process), self.form.expected).witness() is None
-
-    @property
-    def _waits(self) -> bool:
-        return not self.ruler.model.parameters and waits(self.form.part.process, self.form.expected)
 
     def added(self, name: str | None = None) -> Model:
         """Return the model with c(R) as one more reward, ready to be saved."""
@@ -100,7 +95,7 @@ class CanonicalForm(Result):
         }
 
     def summary(self) -> Document:
-        if self._waits:
+        if self.form.waits:
             paid, size, potential = self._digits()
         else:
             paid, size = list(self.reward.summary().blocks), self.length
@@ -168,6 +163,6 @@ def canonical_form(
     # The equations have one solution wherever the model is an MDP, so the conditions come from what is
     # reachable, and from the verdict that the reward is not trivial.
     with stating(model) as conditions:
-        if not (waits(form.part.process, form.expected) or form.mean.rational):
+        if not (form.waits or form.mean.rational):
             assume_some_nonzero(list(form.mean))
     return CanonicalForm(ruler, paid, model.reward_name(reward), form, tuple(conditions))

@@ -18,6 +18,7 @@ from exactirl.mdp.model import Model, PolicyLike, RewardLike
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.chain import Chain, Estimate
 from exactirl.rewards.distances.canonical import LeastSquares, Projection, least_squares
+from exactirl.rewards.distances.occupancies import waits
 
 
 class Canonicalisation(ABC):
@@ -72,6 +73,7 @@ class Form:
     def __init__(self, canonicalisation: Canonicalisation, reward: Reward) -> None:
         self.canonicalisation, self.part = canonicalisation, canonicalisation.part
         self.expected = canonicalisation.model.expected(reward)[self.part.choices]
+        self.waits = not canonicalisation.model.parameters and waits(self.part.process, self.expected)
 
     @cached_property
     def potential(self) -> Vector:

@@ -17,7 +17,6 @@ from exactirl.rewards.conditions import proviso, statements, stating
 from exactirl.rewards.distances.digits import deferred
 from exactirl.rewards.distances.family import Starc
 from exactirl.rewards.distances.metrics import Metric, MetricLike
-from exactirl.rewards.distances.occupancies import waits
 from exactirl.rewards.distances.pearson import Dard, Epic, Pearson
 from exactirl.rewards.distances.starc import Distance, starc
 from exactirl.rewards.pair import Pair
@@ -118,11 +117,7 @@ def setting_json(ruler: Ruler) -> dict[str, Any]:
 
 def measured(ruler: Ruler, pair: Pair, first: Any, second: Any) -> Measurement:
     """Measure a pair, from the forms of its rewards."""
-    if (
-        isinstance(ruler, Starc)
-        and waits(pair.model.reachable.process)
-        and not may_be_symbolic(pair.model, *pair.expected)
-    ):
+    if isinstance(ruler, Starc) and first.waits and second.waits:
         return Measurement(pair, deferred(ruler, first, second, pair.alignment), ruler, (first, second), ())
     with stating(None if isinstance(ruler, Epic) else pair.model) as conditions:
         value = ruler.between(first, second)

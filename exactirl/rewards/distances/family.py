@@ -12,7 +12,6 @@ from exactirl.mdp.reward import Reward
 from exactirl.rewards.distances.canonicalisations import Form, Levelling, canonicalisation
 from exactirl.rewards.distances.metrics import CANONICALISATIONS, MEASURES, NORMS, Metric
 from exactirl.rewards.distances.norms import Norm, Peak, Range, Sum
-from exactirl.rewards.distances.occupancies import waits
 from exactirl.rewards.distances.radicals import nested_root, root, turn
 
 
@@ -30,7 +29,7 @@ class Starc:
         """Canonicalise a reward. The range needs no canonical form, and digits need no exact one."""
         form = Form(self.canonicalisation, reward)
         # With parameters, the zero tests of the solve are no conditions of a distance.
-        if not (self.by_range or waits(form.part.process, form.expected)):
+        if not (self.by_range or form.waits):
             _ = form.mean, self.canonicalisation.squares
         return form
 
