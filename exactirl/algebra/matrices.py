@@ -9,12 +9,14 @@ from typing import Any, overload
 import numpy as np
 from flint import fmpz_mat
 
+from exactirl.algebra.memory import fits, too_large
 from exactirl.algebra.scalars import FieldElement, Scalar
 from exactirl.algebra.vectors import (
     Indices,
     Integer,
     Objects,
     Vector,
+    narrow,
     objects,
     owners,
     reduce_segments,
@@ -28,6 +30,7 @@ _DENSE_FLOATS = 128
 """Up to this many, dense floats cost less than SciPy's overhead, and spare its import."""
 
 _BITS_AT_ONCE = 1 << 24
+_BYTES_PER_TERM = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,6 +177,9 @@ class Matrix:
     def __matmul__(self, other: "Vector | Matrix") -> "Vector | Matrix":
         if isinstance(other, Vector):
             return self._applied(other) if other.rational else self._applied_in_field(other)
+        terms = int((other.starts[1:] - other.starts[:-1])[self.columns].sum())
+        if not fits(needed := _BYTES_PER_TERM * terms):
+            raise too_large(f"an exact product of matrices, with {terms:,} terms,", needed)
         starts, places = other._gather(self.columns)
         mine = owners(starts)
         products = self.entries[mine] * other.entries[places]
@@ -195,9 +201,18 @@ class Matrix:
     def dense(self) -> tuple[fmpz_mat, Integer]:
         """This rational matrix as a dense one of integers, and their denominator."""
         dense, entries = fmpz_mat(self.height, self.width), self.entries.flattened()
-        for row, column, top in zip(self.rows.tolist(), self.columns.tolist(), entries.tops, strict=True):
+        for row, column, top in zip(self.rows.data, self.columns.data, entries.tops, strict=True):
             dense[row, column] = top
         return dense, entries.bottom
+
+    @property
+    def _full(self) -> bool:
+        """Whether so few entries are 0 that dense products win."""
+        return self.width > SMALL and 4 * len(self.columns) > self.height * self.width > SMALL**2
+
+    @cached_property
+    def _dense_rows(self) -> fmpz_mat:
+        return self.integer_rows[0].dense[0]
 
     def _applied_in_field(self, vector: Vector) -> Vector:
         element = next((top for top in vector.tops if isinstance(top, FieldElement)), None)
@@ -208,6 +223,11 @@ class Matrix:
 
     def _applied(self, vector: Vector) -> Vector:
         tops, local = self.aligned
+        if self._full and self.entries.rational and vector.rational and vector.local is None:
+            column = self._dense_rows * fmpz_mat(self.width, 1, vector.tops.tolist())
+            return Vector(
+                objects(list(map(narrow, column.entries()))), self.entries.bottom * vector.bottom, local
+            )
         # Products of long numbers are summed a block of rows at a time, so that few exist at once.
         blocks = 1 + len(tops) * (vector.bottom.bit_length() + 64) // _BITS_AT_ONCE
         if blocks == 1 and vector.local is None:
@@ -230,8 +250,8 @@ class Matrix:
         )
 
     def holding(self, values: Any) -> Any:
-        """Return a NumPy array if small, or else SciPy's sparse one, with these values for the entries."""
-        if self.width <= _DENSE_FLOATS and self.height <= 16 * _DENSE_FLOATS:
+        """Return a NumPy array if small or full, or else SciPy's sparse one, with these entries."""
+        if self._full or (self.width <= _DENSE_FLOATS and self.height <= 16 * _DENSE_FLOATS):
             dense = np.zeros(self.shape, dtype=values.dtype)
             dense[self.rows, self.columns] = values
             return dense

@@ -92,10 +92,15 @@ class Model(Displayed):
         layout, transitions = self.layout, self.transitions
         rows = np.concatenate([transitions.rows, np.arange(layout.size)])
         columns = layout.position[np.concatenate([transitions.columns, layout.state_of])]
-        moves = transitions.entries * self.gamma
-        entries = Vector.joined(
-            [moves, Vector(np.full(layout.size, -moves.bottom, dtype=object), moves.bottom)]
+        # Each row keeps one denominator, which every product with it needs.
+        (tops, local), bottom = transitions.aligned, transitions.entries.bottom
+        moves = Vector(tops, bottom, None, transitions.entries.rational) * self.gamma
+        ones = np.ones(layout.size, dtype=object) if local is None else local
+        tops, local = (
+            np.concatenate([moves.tops, ones * -moves.bottom]),
+            None if local is None else local[rows],
         )
+        entries = Vector(tops, moves.bottom, local, moves.rational)
         if len(layout.live) < len(layout.states):
             live = columns >= 0
             rows, columns, entries = rows[live], columns[live], entries[live]

@@ -55,6 +55,21 @@ def test_matrices_agree_with_dense_ones(xs, ys, vs):
     assert list(sparse(a) @ Vector.of(vs)) == (a * fmpq_mat(4, 1, vs)).entries()
 
 
+@pytest.mark.parametrize("digits", [0, 40])
+def test_a_full_matrix_agrees_with_flint(digits):
+    rows = [[fmpq((i * j) % 5 - 1, 10**digits + i) + 9 * (i == j) for j in range(60)] for i in range(60)]
+    matrix, xs = Matrix.of((dict(enumerate(row)) for row in rows), 60), [fmpq(k**300, 7) for k in range(60)]
+    assert list(matrix @ Vector.of(xs)) == (fmpq_mat(rows) * fmpq_mat(60, 1, xs)).entries()
+    assert System(matrix).solve(matrix @ Vector.of(xs)) == Vector.of(xs)
+
+
+def test_a_product_too_large_for_memory_is_declined(monkeypatch):
+    monkeypatch.setattr(memory, "_available", lambda: 0)
+    monkeypatch.setattr(memory, "_ALWAYS_FITS", 0)
+    with pytest.raises(Undecided, match="with 8 terms"):
+        Matrix.of([{0: 1, 1: 2}] * 2, 2) @ Matrix.of([{0: 1, 1: 2}] * 2, 2)
+
+
 @given(st.lists(st.lists(st.integers(-1, 2), min_size=5, max_size=5), max_size=6))
 def test_elimination_finds_the_rank_and_the_kernel(rows):
     found = Echelon()

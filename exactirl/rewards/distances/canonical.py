@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from exactirl.algebra.matrices import SMALL
+from exactirl.algebra.matrices import SMALL, Matrix
 from exactirl.algebra.numbers.enclosures import sum_ball
 from exactirl.algebra.numbers.reals import within
 from exactirl.algebra.scalars import Scalar
@@ -38,6 +38,13 @@ class LeastSquares:
         self.process, self.weights, self.least = process, weights, fmpq(least)
         self.adjoint = (process.shaping * weights).T
         self.system = System(self.adjoint, process.shaping)
+
+    @cached_property
+    def integer_columns(self) -> tuple[Matrix, Vector, int]:
+        """Mᵀ with integer columns, the scales that undo that, and the bits of the longest denominator."""
+        integers, scales = self.process.shaping.integer_rows
+        scales = Vector.full(integers.height, 1) * scales
+        return integers.T, scales.reciprocal(), scales.tops.max().bit_length()
 
     def inner(self, first: Vector, second: Vector) -> Scalar:
         return first @ (self.weights * second)
@@ -94,16 +101,16 @@ class Projection:
 
     def _measure(self, scale: fmpq) -> None:
         """Find the gradient g = MᵀWu to far below `scale`. The error Mx has ‖Mx‖² = gᵀx ≤ ‖g‖₁·‖x‖∞."""
-        squares, transposed = self._squares, self._squares.process.shaping.T
-        self.weighted = weighted = squares.weights * self.advantages
-        if weighted.local is None and transposed.entries.local is None:
-            self._gradient, lost = transposed @ weighted, fmpq(0)
-        else:  # unrelated denominators would multiply
+        squares = self._squares
+        self.weighted = squares.weights * self.advantages
+        transposed, scales, longest = squares.integer_columns
+        pulled, lost = self.weighted * scales, fmpq(0)
+        if pulled.local is not None:  # unrelated denominators would multiply
             unit = scale * squares.least / self._stretch
             bits = max(128 + unit.denominator.bit_length() - unit.numerator.bit_length(), 0)
-            terms = transposed.entries * weighted.floored(bits)[transposed.columns]
-            self._gradient = terms.floored(bits).sums(transposed.starts)
-            lost = fmpq(3 * len(terms) * bool(scale), 2**bits)
+            # A row of M sums to under 2 in absolute value, so each rounding moves ‖g‖₁ by under 2/2ᵇⁱᵗˢ.
+            pulled, lost = pulled.floored(bits + longest), fmpq(2 * len(pulled) * bool(scale), 2**bits)
+        self._gradient = transposed @ pulled
         self.error = (self._gradient.bound() * len(self.values) + lost) * self._stretch
 
     def refine(self) -> None:
