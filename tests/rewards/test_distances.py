@@ -269,3 +269,12 @@ def test_a_saved_canonical_form_is_at_distance_0(cli, tmp_path):
 def test_bad_options_name_their_cause(cli, words, cause):
     refused = cli("distance", "example:torus", *words.split())
     assert refused.status == 2 and cause in refused.err
+
+
+@given(strategies.models())
+def test_dard_ignores_the_order_of_actions_and_the_size_of_its_blocks(data):
+    rows = {s: dict(reversed(row.items())) if s == "s1" else row for s, row in data["transitions"].items()}
+    expected = distance(exactirl.load(data), "R1", "R2", "dard").value
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("exactirl.rewards.distances.pearson._TERMS", 5)
+        assert distance(exactirl.load(data | {"transitions": rows}), "R1", "R2", "dard").value == expected

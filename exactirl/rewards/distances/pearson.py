@@ -6,10 +6,10 @@ those of its state. The definitions have no terminal states; ours keep both inva
 """
 
 from abc import ABC, abstractmethod
-from functools import lru_cache, partial
-from itertools import pairwise
+from functools import cached_property, partial
 from typing import NamedTuple
 
+import numpy as np
 from flint import fmpq
 
 from exactirl import progress
@@ -19,13 +19,15 @@ from exactirl.algebra.numbers.deferred import Deferred, resolved
 from exactirl.algebra.numbers.enclosures import sum_ball
 from exactirl.algebra.numbers.reals import ball_of
 from exactirl.algebra.scalars import Number, Scalar
-from exactirl.algebra.vectors import Vector, numbered
+from exactirl.algebra.vectors import Indices, Vector, numbered, owners, starts_of
 from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward
 from exactirl.rewards.distances.canonicalisations import totals
 from exactirl.rewards.distances.metrics import Metric
 from exactirl.rewards.distances.occupancies import waits
 from exactirl.rewards.distances.radicals import radicands, turn
+
+_TERMS = 1 << 18
 
 
 class Centred(NamedTuple):
@@ -135,13 +137,11 @@ class Dard(Pearson):
 
     def __init__(self, model: Model, metric: Metric) -> None:
         super().__init__(model, metric, uniform=False)
-        self.rows = model.transitions.dicts()
-        self.menus = numbered([frozenset(actions) for actions in self.layout.actions]).tolist()
-        spans = pairwise(self.layout.offsets.tolist())
-        self.choices = [
-            dict(zip(names, range(*span), strict=True))
-            for names, span in zip(self.layout.actions, spans, strict=True)
-        ]
+        layout = self.layout
+        self.menus, self.counts = numbered(list(map(frozenset, layout.actions))), np.diff(layout.offsets)
+        # A state's choices in the order of their names, so that equal menus list theirs alike.
+        self.by_name = np.lexsort((numbered([action for _, action in layout.labels()]), layout.state_of))
+        self.rank = self.by_name.argsort() - layout.offsets[layout.state_of]
 
     @property
     def conventions(self) -> dict[str, str]:
@@ -152,50 +152,58 @@ class Dard(Pearson):
             drawn += "; S′ is terminal only if s′ is, so that shaping is ignored"
         return {**super().conventions, "S′ and S″": drawn}
 
-    def _echo(self, state: int, action: str, other: int) -> dict[int, fmpq]:
-        """Return the chance of each choice in `other`, when `action` was drawn in `state`."""
-        there = self.choices[other]
-        if self.menus[other] == self.menus[state]:
-            return {there[action]: fmpq(1)}
-        return {choice: fmpq(1, len(there)) for choice in there.values()}
+    def _echoes(self, choices: Indices, states: Indices) -> Matrix:
+        """Return, row by row, the chance of each choice in a state when A was drawn as a given choice."""
+        alike = self.menus[states] == self.menus[self.layout.state_of[choices]]
+        counts = np.where(alike, 1, self.counts[states])
+        rows = owners(starts := starts_of(counts))
+        ranks = np.where(alike[rows], self.rank[choices][rows], np.arange(len(rows)) - starts[rows])
+        chances = Vector.fractions(np.ones(len(rows), dtype=object), counts[rows].astype(object))
+        columns = self.by_name[self.layout.offsets[states][rows] + ranks]
+        return Matrix.at(rows, columns, chances, (len(states), self.layout.size))
+
+    @cached_property
+    def _draws(self) -> tuple[Matrix, Matrix, Matrix]:
+        """The chances of (S′, A) after each choice; the s′ that its state can reach; and (s′, A) for each."""
+        chances, layout = self.model.transitions, self.layout
+        echoes = self._echoes(chances.rows, chances.columns) * chances.entries
+        payers = Matrix.at(chances.rows[echoes.rows], echoes.columns, echoes.entries, (layout.size,) * 2)
+        ones, shape = Vector.full(len(chances.rows), 1), (len(self.live),) * 2
+        pairs = Matrix.at(layout.state_of[chances.rows], chances.columns, ones, shape).take(layout.state_of)
+        return payers, pairs, self._echoes(pairs.rows, pairs.columns)
+
+    def _listed(self, listed: Matrix) -> Vector:
+        """Return E e(S′, A, S″) for each of the pairs, where e is the part of a reward that is listed."""
+        chances, (payers, pairs, movers) = self.model.transitions, self._draws
+        width = max(np.diff(chances.starts).max() * np.diff(movers.starts).max(), 1)
+        parts, step = [], max(_TERMS // width, 1)
+        for start in range(0, movers.height, step):
+            progress.report(f"transforming a reward for DARD: pair {start:,} of {movers.height:,}")
+            block = np.arange(start, min(start + step, movers.height))
+            choices, arrivals = pairs.rows[block], pairs.columns[block]
+            paid = payers.take(np.arange(choices[0], choices[-1] + 1)) @ listed
+            ended = np.flatnonzero(~self.live[arrivals])
+            staying = Matrix.at(ended, arrivals[ended], Vector.full(len(ended), 1), (len(block), pairs.width))
+            last = movers.take(block) @ chances + staying
+            terms = last.entries * paid.lookup(choices[last.rows] - choices[0], last.columns)
+            parts.append(terms.sums(last.starts))
+        return Vector.joined(parts)
 
     def canonical(self, reward: Reward) -> Reward:
         # R = u(s, a) + v(s′) + e(s, a, s′). Only e ties S′ to S″; the other means are taken one at a time.
-        chances, gamma, rows = self.model.transitions, self.model.gamma, self.rows
+        chances, layout, (payers, pairs, movers) = self.model.transitions, self.layout, self._draws
         live, paid = Vector.integers(self.live), chances.entries * reward.at(chances.rows, chances.columns)
-        means, staying = paid.sums(chances.starts), list(chances @ live)
-        every, going_on = list(means), list((paid * live[chances.columns]).sums(chances.starts))
-        u, v, e = list(reward.on_choice), list(reward.on_arrival), reward.on_triple.dicts()
-        ahead = list(means - chances @ reward.on_arrival)
-
-        @lru_cache(maxsize=1 << 18)
-        def borrowed(payer: int, mover: int) -> Scalar:
-            return sum(e[payer][to] * rows[mover][to] for to in e[payer].keys() & rows[mover].keys())
-
-        changes: list[dict[int, Scalar]] = []
-        for state, choices in enumerate(self.choices):
-            progress.report(f"transforming a reward for DARD: state {state:,} of {len(self.choices):,}")
-            sums: dict[int, Scalar] = {to: fmpq(0) for choice in choices.values() for to in rows[choice]}
-            for action, choice in choices.items():
-                payers = [
-                    (k, p * q)
-                    for x, p in rows[choice].items()
-                    for k, q in self._echo(state, action, x).items()
-                ]
-                flat, listing = sum(p * u[k] for k, p in payers), [(k, p) for k, p in payers if e[k]]
-                for to in sums:
-                    if movers := self._echo(state, action, to).items():
-                        first, rest = going_on[choice], 0
-                        for m, q in movers:
-                            lent = sum(p * borrowed(k, m) for k, p in listing) if listing else 0
-                            rest += q * (staying[choice] * ahead[m] - lent)
-                    else:
-                        first = every[choice]
-                        rest = -staying[choice] * v[to] - sum(p * e[k].get(to, 0) for k, p in listing)
-                    sums[to] += gamma * (rest - flat) - first
-            mass = sum(staying[choice] for choice in choices.values())
-            changes += (
-                {to: sums[to] / (mass if self.live[to] else len(choices)) for to in rows[choice]}
-                for choice in choices.values()
-            )
-        return reward + Reward.of(self.layout, on_triple=Matrix.of(changes, chances.width))
+        ending = (paid * Vector.integers(~self.live[chances.columns])).sums(chances.starts)
+        means, staying, ended = paid.sums(chances.starts), chances @ live, Vector.integers(~self.live)
+        choices, arrivals = pairs.rows, pairs.columns
+        ahead = movers @ (means - chances @ reward.on_arrival) - (ended * reward.on_arrival)[arrivals]
+        onward = staying[choices] * ahead - (payers @ reward.on_choice)[choices]
+        if len(reward.on_triple.columns):
+            onward -= self._listed(reward.on_triple)
+        terms = onward * self.model.gamma - means[choices] + ending[choices] * live[arrivals]
+        sums = Matrix.at(layout.state_of[choices], arrivals, terms, (len(self.live),) * 2)
+        states, arrivals = layout.state_of[chances.rows], chances.columns
+        masses = staying.sums(layout.offsets)[states] * live[arrivals]
+        masses += Vector.integers(self.counts[states] * ~self.live[arrivals])
+        changes = Matrix.at(chances.rows, arrivals, sums.lookup(states, arrivals) / masses, chances.shape)
+        return reward + Reward.of(layout, on_triple=changes)
