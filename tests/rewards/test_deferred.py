@@ -15,10 +15,14 @@ from hypothesis import strategies as st
 import exactirl
 from exactirl.algebra.numbers.chords import Chord
 from exactirl.algebra.numbers.deferred import Deferred, resolved
-from exactirl.algebra.numbers.reals import ball_of
+from exactirl.algebra.numbers.reals import Real, ball_of
+from exactirl.algebra.solving import systems
 from exactirl.algebra.solving.systems import System
-from exactirl.rewards.distances import occupancies
+from exactirl.derivations.numerals import as_rational
+from exactirl.rewards.distances import canonical, occupancies
 from exactirl.rewards.distances.canonical import Projection, least_squares
+from exactirl.rewards.distances.digits import mean_at
+from exactirl.rewards.regret.duality import _Polygon
 from tests import strategies
 from tests.benchmarks.families import FAMILIES, with_relatives
 from tests.brute import Brute
@@ -53,6 +57,24 @@ def test_deferred_distances_are_the_exact_ones(data, metric):
         assert float(found) == pytest.approx(float(expected), rel=1e-15)
         assert expected == found == expected and hash(found) == hash(expected)
         assert found.to_json() == expected.to_json()
+
+
+@given(strategies.models(states=3), st.sampled_from([*METRICS, "minimal-l1-l1"]))
+def test_enclosures_from_float_guesses_hold_the_exact_numbers_of_small_models(data, metric):
+    model = exactirl.load(data)
+    expected = exactirl.distance(model, "R1", "R2", metric).value
+    form, rarest = exactirl.canonical_form(model, "R2").form, exactirl.regret_constants(model).rarest
+    with all_deferred(), patch.object(canonical, "SMALL", 0), patch.object(systems, "SMALL", 0):
+        found = exactirl.distance(model, "R1", "R2", metric).number
+        rough = exactirl.canonical_form(model, "R2")
+        entries = [mean_at(rough.form, k) for k in range(len(form.mean))]
+        with ctx.workprec(20):
+            balls = [ball_of(number) for number in (*entries, found) if isinstance(number, Deferred)]
+        assert rough.trivial == form.mean.is_zero() and found == expected
+        assert abs(exactirl.regret_constants(model).rarest - rarest) < rarest / 100
+    with ctx.workprec(4000):
+        for ball, truth in zip(balls, (*form.mean, expected), strict=False):
+            assert ball.contains(ball_of(truth) if isinstance(truth, Real) else arb(as_rational(truth)))
 
 
 @given(strategies.models(states=3))
@@ -204,3 +226,13 @@ def test_a_policy_with_a_parameter_gives_the_same_conditions_at_any_size():
     expected = answers()
     with all_deferred():
         assert answers() == expected
+
+
+def test_nearly_equal_rewards_need_few_vertices():
+    model = with_relatives(FAMILIES["banded"](50))
+    rewards = model.reward("reward"), model.reward("shaped") + model.reward("noisy") * Fraction(1, 10**60)
+    with patch.object(occupancies, "SMALL", 100):
+        expected = exactirl.regret(model, *rewards).regret
+    with patch.object(_Polygon, "vertex", autospec=True, side_effect=_Polygon.vertex) as vertex:
+        assert exactirl.regret(model, *rewards).regret == expected
+    assert vertex.call_count < 20

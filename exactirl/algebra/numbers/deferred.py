@@ -15,7 +15,7 @@ from exactirl.algebra.scalars import RATIONAL_TYPES, Number, public
 _SHORT_BITS = 88
 """No fraction that is printed whole has more bits than this."""
 
-_TELLING_BITS = 112
+TELLING_BITS = 112
 """An enclosure this tight seldom holds a short fraction by chance."""
 
 
@@ -53,7 +53,7 @@ class Deferred(Real):
             self._best, self._bits = self._ball(), ctx.prec
         return self._best
 
-    def tight(self, bits: int = _TELLING_BITS) -> arb | None:
+    def tight(self, bits: int = TELLING_BITS) -> arb | None:
         """Return a ball with this many significant bits, unless the number is 0 or very near it."""
         working = bits + 32
         while working < PATIENCE + 4 * bits:
@@ -72,7 +72,7 @@ class Deferred(Real):
     @cached_property
     def long(self) -> bool:
         """Whether an enclosure proves the exact form too long to read."""
-        for bits in (_TELLING_BITS, PATIENCE // 2):
+        for bits in (TELLING_BITS, PATIENCE // 2):
             if (ball := self.tight(bits)) is None:
                 break
             with ctx.workprec(bits + 32):

@@ -9,14 +9,14 @@ In a large model the coordinates are `Deferred`, so that the same steps run on e
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
-from flint import fmpq
+from flint import arb, fmpq
 
 from exactirl import progress
-from exactirl.algebra.numbers.deferred import Deferred, resolved, short_fraction
+from exactirl.algebra.numbers.deferred import TELLING_BITS, Deferred, resolved, short_fraction
+from exactirl.algebra.numbers.enclosures import PATIENCE
 from exactirl.algebra.numbers.reals import dyadic
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.vectors import Indices, Mask, Vector
@@ -75,6 +75,17 @@ class _Point(NamedTuple):
     x: Scalar
     y: Scalar
     policies: Indices
+
+
+def _apart(slope: Deferred, tried: list[fmpq]) -> arb | None:
+    """Enclose a slope well clear of every λ so far. For nearly equal rewards they share many digits."""
+    for bits in (TELLING_BITS, PATIENCE // 2, PATIENCE):
+        if (ball := slope.tight(bits)) is None:
+            break
+        middle, clearance = dyadic(ball.mid()), dyadic(ball.rad()) * 2**32
+        if all(abs(middle - earlier) > clearance for earlier in tried):
+            return ball
+    return None
 
 
 class _Polygon:
@@ -138,9 +149,11 @@ class _Polygon:
             for mask, policy in zip(self.extremes, point.policies, strict=True)
         )
 
-    def _trial(self, slope: Deferred, above: _Point, below: _Point, stuck: bool) -> fmpq | None:
+    def _trial(
+        self, slope: Deferred, above: _Point, below: _Point, tried: list[fmpq], stuck: bool
+    ) -> fmpq | None:
         """Return a λ to try for a chord of this slope, or None if enclosures prove it an edge."""
-        if (ball := slope.tight()) is None:
+        if (ball := _apart(slope, tried[:-1] if stuck else tried)) is None:
             return slope.exact
         if not slope.long:
             return short_fraction(ball) or slope.exact
@@ -159,20 +172,22 @@ class _Polygon:
         """
         above, below = start, self.point(start.policies[::-1])
         guesses, stuck = bracket(self.part, *self.rewards) if self.waits else [], False
-        for done in count():
+        tried: list[fmpq] = []
+        while True:
             trial = slope = guesses.pop(0) if guesses else (above.x - below.x) / (above.y - below.y)
             if isinstance(slope, Deferred):
-                trial = self._trial(slope, above, below, stuck) if done < _ENCLOSED_ROUNDS else slope.exact
+                patient = len(tried) < _ENCLOSED_ROUNDS
+                trial = self._trial(slope, above, below, tried, stuck) if patient else slope.exact
                 if trial is None:
                     return slope, above, below
+            tried.append(trial)
             found = self.vertex(trial)
             if not found.y:
                 return trial, found, found
             if self._keep_to_extremes(above, below):
-                break
+                return trial, above, below
             stuck = any(np.array_equal(found.policies, end.policies) for end in (above, below))
             above, below = (found, below) if found.y > 0 else (above, found)
-        return trial, above, below
 
     def neighbours(self, above: _Point, below: _Point) -> tuple[_Point, _Point]:
         """Move the ends of the last edge along it, until their policies differ in one state only."""
