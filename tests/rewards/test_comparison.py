@@ -145,6 +145,8 @@ def test_remarks_name_the_near_miss(size):
     assert "64-bit" in remarks(**{"1": {"up": "1e-17"}})
     assert "32-bit" in remarks(**{"1": {"up": "1e-9"}})
     assert not remarks(**{"1": {"up": "1e-3"}})
+    for nudge in ("1e-17", "-1e-17"):  # all but trivial, and so no rounding of the other reward
+        assert not remarks(scale_by=0, shape_by={0: 1}, **{"1": {"up": nudge}})
 
 
 def test_a_large_model_gets_a_short_witness_and_a_tiny_difference_is_seen():

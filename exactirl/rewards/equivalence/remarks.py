@@ -39,7 +39,9 @@ def rounding(gram: GramBalls) -> Paragraph | None:
             small = [
                 square <= ulp**2 * size for square, size in zip((own, other), sizes, strict=True) if size > 0
             ]
-            if (small and all(small)) or any(x <= ulp**2 * (sizes[0] * other + sizes[1] * own) for x in left):
+            near = any(x <= ulp**2 * (sizes[0] * other + sizes[1] * own) for x in left)
+            # A reward that is all but trivial is near a tiny multiple of any other, and that means nothing.
+            if all(small) if any(small) else near:
                 return Paragraph(
                     f"After scaling and shaping, what is left is no larger than the rounding of a {bits}-bit "
                     "float. If they were computed in floats, they were probably meant to be equivalent."
