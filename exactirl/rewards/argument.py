@@ -1,10 +1,14 @@
 """What the derivations about a pair of rewards share."""
 
+from collections.abc import Sequence
+
 from exactirl.algebra.vectors import Vector
 from exactirl.derivations.derivation import Derivation
+from exactirl.derivations.document import Table
 from exactirl.derivations.terms import Symbol
 from exactirl.mdp.letters import Letters
 from exactirl.mdp.model import Model
+from exactirl.mdp.policy import Policy
 from exactirl.rewards.pair import Pair
 
 SPOT_CHECKED = 500
@@ -22,6 +26,11 @@ class Reached(Letters):
     def on_reachable(self, letter: str, values: Vector, index: int | None = None) -> Symbol:
         """Return a function of a state and an action, from its values on the reachable choices."""
         return self.by_choice(letter, values.placed(self.part.choices, self.layout.size), sub=index)
+
+    def policy_table(self, names: Sequence[Symbol], policies: Sequence[Policy]) -> Table:
+        """Tabulate policies on the reachable states."""
+        rows = ([state, *(policy.describe(state) for policy in policies)] for state in self.states)
+        return Table(["state", *names], rows, total=len(self.states))
 
 
 class Argument(Reached):

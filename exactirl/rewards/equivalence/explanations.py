@@ -1,5 +1,6 @@
 """The derivation of how two rewards are related."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -7,24 +8,33 @@ import numpy as np
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.vectors import Vector
 from exactirl.derivations.derivation import Derivation
-from exactirl.derivations.document import Paragraph, Table
+from exactirl.derivations.document import Paragraph
 from exactirl.derivations.statements import Chain, chain, eq, require, worked
 from exactirl.derivations.terms import Symbol, Term, brackets, num, sum_over, sym, total
 from exactirl.mdp.letters import a, s, s_next
 from exactirl.mdp.reward import Reward
-from exactirl.mdp.solving.evaluation import evaluate, occupancy
+from exactirl.mdp.solving.evaluation import evaluate, may_be_symbolic, occupancy
 from exactirl.mdp.solving.optimality import optimal_choices
 from exactirl.mdp.solving.solution import solve
 from exactirl.rewards.argument import SPOT_CHECKED, Argument
+from exactirl.rewards.bounds import Bounds, TooCoarse, by_bounds
 from exactirl.rewards.equivalence.comparison import Comparison, Disagreement
 from exactirl.rewards.equivalence.relations import MEANINGS, Relation
 
 _ON_EVERY_TRIPLE = (Relation.EQUAL, Relation.CONSTANT_SHIFT, Relation.SHAPING)
+_RANKED = (
+    "The rewards rank the two policies differently. So no scaling, shaping and S′-redistribution turns one "
+    "reward into the other."
+)
 
 
 def explain_comparison(result: Comparison) -> Derivation:
     """Derive the relation between two rewards from its witness."""
-    argument = Argument("{} compared with {}", result.pair)
+    title, pair = "{} compared with {}", result.pair
+    distance = None if may_be_symbolic(pair.model, *pair.expected) else result.starc
+    if bounded := by_bounds(title, pair, distance, partial(_differ_by_bounds, result)):
+        return bounded
+    argument = Argument(title, pair)
     if result.potential is not None:
         _same_order(argument, result, result.potential.vector)
     else:
@@ -189,12 +199,10 @@ def _telescope(argument: Argument, phi: Symbol) -> None:
 def _different_order(argument: Argument, result: Comparison, r: dict[int, Symbol]) -> None:
     assert result.policies and result.trivial
     proof, model = argument.proof, argument.model
-    one, two = result.policies
     proof.section("The policy order")
-    rows = ((state, one.describe(state), two.describe(state)) for state in argument.states)
     proof.step(
         "Take these two policies.",
-        Table(["state", sym("π", sub=1), sym("π", sub=2)], rows, total=len(argument.states)),
+        argument.policy_table([sym("π", sub=1), sym("π", sub=2)], result.policies),
         reference="Theorem 26",
     )
     returns: dict[tuple[int, int], Term] = {}
@@ -212,9 +220,7 @@ def _different_order(argument: Argument, result: Comparison, r: dict[int, Symbol
     gaps = (returns[i, 1] - returns[i, 2] for i in (1, 2))
     ranks = zip(gaps, result.trivial, "><", strict=True)
     proof.step(
-        "The rewards rank the two policies differently. So no scaling, shaping and "
-        "S′-redistribution turns one "
-        "reward into the other.",
+        _RANKED,
         *(eq(gap, 0) if trivial else eq(gap, gap.value).then(rank, 0) for gap, trivial, rank in ranks),
         reference="Theorem 26",
     )
@@ -238,6 +244,48 @@ def _different_optima(argument: Argument, found: Disagreement, r: dict[int, Symb
         f"An action is optimal when it is worth as much as its state. In the reachable state {found.state}, "
         f"{action} is optimal under {'R₁' if action in found.first else 'R₂'} alone.",
         *(argument.against_value(q, r[i], v, choice) for i, (v, q, _) in symbols.items()),
+        reference="Equation 4",
+    )
+
+
+def _differ_by_bounds(result: Comparison, bounds: Bounds) -> None:
+    assert result.policies
+    bounds.proof.section("The policy order")
+    bounds.opposed(result.policies, "π", _RANKED, "Theorem 26")
+    if result.disagreement:
+        _different_optima_by_bounds(bounds, result.disagreement)
+    else:
+        _same_optima(bounds, result, bounds.r[2])
+    bounds.proof.say(f"So the rewards {MEANINGS[result.relation]}.")
+
+
+def _different_optima_by_bounds(bounds: Bounds, found: Disagreement) -> None:
+    proof, layout, state, optimal = (
+        bounds.proof,
+        bounds.layout,
+        found.state,
+        {1: found.first, 2: found.second},
+    )
+    # Bounds can rule an action out, and so show it optimal only if it is alone.
+    keeper = next((i for i, own in optimal.items() if len(own) == 1 and own[0] not in optimal[3 - i]), None)
+    if keeper is None:
+        _different_optima(bounds, found, bounds.r)
+        return
+    proof.section("The optimal policies")
+    [action], actions, lines = optimal[keeper], layout.actions[layout.state(state)], []
+    for i, expected in enumerate(bounds.pair.expected, 1):
+        v, error, *_ = bounds.enclose(sym("J", sub=i, sup="*"), bounds.r[i], expected)
+        for worse in [x for x in actions if x != action] if i == keeper else [action]:
+            ahead = bounds.r[i](state, worse) + bounds.onward(v, layout.choice(layout.state(state), worse))
+            upper, lower = ahead + error, v(state) - error
+            if upper.value >= lower.value:
+                raise TooCoarse
+            q, best = sym("Q", state, worse, sub=i, sup="*"), sym("V", state, sub=i, sup="*")
+            lines.append(chain(q, "≤", upper, "=", upper.value, "<", lower.value, "=", lower, "≤", best))
+    proof.step(
+        f"An action that is worth less than its state is not optimal. In the reachable state {state}, that "
+        f"leaves only {action} under {'R₁' if keeper == 1 else 'R₂'}, and rules it out under the other.",
+        *lines,
         reference="Equation 4",
     )
 

@@ -1,18 +1,22 @@
 """Derivations of worst-case regret, and of the constants that bound it by a distance."""
 
+from functools import partial
 from typing import Any
 
 from flint import fmpq
 
+from exactirl.algebra.numbers.reals import Real
+from exactirl.algebra.vectors import Vector
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Table
 from exactirl.derivations.numerals import as_rational
 from exactirl.derivations.statements import chain, eq, worked
-from exactirl.derivations.terms import Symbol, Term, brackets, sum_over, sym
+from exactirl.derivations.terms import Symbol, Term, brackets, num, sum_over, sym
 from exactirl.mdp.letters import a, s
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.solving.chain import Chain
 from exactirl.rewards.argument import Argument
+from exactirl.rewards.bounds import Bounds, TooCoarse, by_bounds, down
 from exactirl.rewards.distances.canonicalisations import Levelling
 from exactirl.rewards.distances.distance import measure
 from exactirl.rewards.distances.metric_explanations import returns_range
@@ -20,6 +24,7 @@ from exactirl.rewards.regret.constants import ABOVE_PI, Constants, regret_consta
 from exactirl.rewards.regret.worst_case import Regret
 
 _R1, _R2, _LAMBDA = sym("R", sub=1), sym("R", sub=2), sym("λ")
+_HACKABLE = "The move from σ₁ to σ₂ lowers J₁ and raises J₂, so the pair is hackable."
 
 
 def _range(reward: Term, value: Any = None) -> Symbol:
@@ -27,22 +32,94 @@ def _range(reward: Term, value: Any = None) -> Symbol:
 
 
 def _returns(
-    result: Regret, policies: tuple[Policy, Policy], letter: str
+    argument: Argument, policies: tuple[Policy, Policy], letter: str
 ) -> tuple[Table, list[list[Symbol]]]:
     """Return a table of two policies, and their returns, evaluated afresh: by reward, then by policy."""
-    layout, part = result.pair.model.layout, result.pair.model.reachable
-    names, states = [sym(letter, sub=k) for k in (1, 2)], [layout.states[k] for k in layout.live[part.live]]
-    rows = ([state, *(policy.describe(state) for policy in policies)] for state in states)
+    part, names = argument.part, [sym(letter, sub=k) for k in (1, 2)]
     occupancies = [Chain(part.process, p.vector[part.choices]).occupancy(part.initial) for p in policies]
-    return Table(["state", *names], rows, total=len(states)), [
+    return argument.policy_table(names, policies), [
         [sym("J", name, sub=i, value=eta @ reward) for name, eta in zip(names, occupancies, strict=True)]
-        for i, reward in enumerate(result.pair.expected, 1)
+        for i, reward in enumerate(argument.pair.expected, 1)
     ]
+
+
+def _weak_duality(proof: Derivation) -> None:
+    proof.section("No two policies lose more")
+    one, two = sym("π"), sym("π′")
+    fall, rise = sym("J", one, sub=1) - sym("J", two, sub=1), sym("J", two, sub=2) - sym("J", one, sub=2)
+    proof.step(
+        "If R₂ allows the move from π to π′, and λ ≥ 0, then the bracket is not negative. The sum is a "
+        "difference between two returns of the one reward R₁ − λR₂.",
+        chain(fall, "≤", fall + _LAMBDA * brackets(rise), "≤", _range(_R1 - _LAMBDA * _R2)),
+    )
+
+
+def _regret_by_bounds(result: Regret, bounds: Bounds) -> None:
+    proof, worst, digits, (first, second) = bounds.proof, result.worst, bounds.digits, result.pair.expected
+    assert result.hack
+
+    def short(number: Any) -> fmpq:
+        return down(
+            as_rational(number.enclosure(4 * digits)[0]) if isinstance(number, Real) else number, digits
+        )
+
+    def spread(reward: Term, r: Symbol, expected: Vector) -> tuple[fmpq, fmpq]:
+        """Add the bounds on a range."""
+        negated = bounds.on_reachable("n", -expected)
+        best = bounds.enclose(greatest := sym("J", reward, sup="*"), r, expected)
+        proof.step("The worst policy is the best for the negative.", eq(negated(s, a), -r(s, a)))
+        least = bounds.enclose(opposite := sym("J", -reward, sup="*"), negated, -expected)
+        low, high = num(best.low) + least.low, num(best.high) + least.high
+        proof.step(
+            "The range is max J − min J.",
+            chain(
+                low.value, "=", low, "≤", _range(reward), "=", greatest + opposite, "≤", high, "=", high.value
+            ),
+            reference="Proposition 43",
+        )
+        return low.value, high.value
+
+    narrowest, widest = spread(_R1, bounds.r[1], first)
+    proof.section("Two policies lose nearly this much")
+    # A little less of the new action makes R₂ prefer π₂ strictly, which bounds can show.
+    chance = worst.mix and short(short(worst.mix.chance) * (1 - fmpq(1, 10 ** (2 * digits // 3))))
+    (j11, j12), (j21, j22) = bounds.returns(tuple(map(result.pair.policy, worst.mixed(chance))), "π")
+    loss, fall = sym("loss"), num(j11[1].low) - j12[1].high
+    proof.step(
+        "R₂ allows the move from π₁ to π₂, and R₁ loses by it.",
+        bounds.less(j21, j22),
+        chain(loss, "≥", j11[0] - j12[0], "≥", fall, "=", fall.value),
+        reference="Definition 28",
+    )
+    _weak_duality(proof)
+    multiplier = sym("λ", value=short(worst.multiplier))
+    mixed = first - second * multiplier.value
+    r = bounds.on_reachable("r", mixed)
+    proof.step(
+        "Take this λ.",
+        eq(multiplier, multiplier.value).then("≥", 0),
+        eq(r(s, a), bounds.r[1](s, a) - _LAMBDA * bounds.r[2](s, a)),
+    )
+    _, most = spread(_R1 - _LAMBDA * _R2, r, mixed)
+    if min(narrowest, fall.value) <= 0:
+        raise TooCoarse
+    low, high, share = num(fall.value) / widest, num(most) / narrowest, sym("regret")
+    proof.step(
+        "Divide the bounds on the loss by those on the range.",
+        chain(low.value, "=", low, "≤", share, "=", loss / _range(_R1), "≤", high, "=", high.value),
+        reference="Definition 28",
+    )
+    bounds.conclude(share, worst.share, low.value, high.value)
+    proof.section("Hackability")
+    bounds.opposed(result.hack, "σ", _HACKABLE)
 
 
 def explain_regret(result: Regret) -> Derivation:
     """Derive the regret from both sides: two policies attain it, and one λ shows that none do worse."""
-    argument = Argument("Worst-case regret under {} of following {}", result.pair)
+    title = "Worst-case regret under {} of following {}"
+    if bounded := by_bounds(title, result.pair, result.worst.share, partial(_regret_by_bounds, result)):
+        return bounded
+    argument = Argument(title, result.pair)
     proof, part, (first, second) = argument.proof, argument.part, result.pair.expected
     argument.expected_rewards()
     size, loss, share = (
@@ -58,7 +135,7 @@ def explain_regret(result: Regret) -> Derivation:
         return proof
 
     proof.section("Two policies lose this much")
-    table, ((j11, j12), (j21, j22)) = _returns(result, result.policies, "π")
+    table, ((j11, j12), (j21, j22)) = _returns(argument, result.policies, "π")
     proof.step("Take these two policies.", table)
     proof.step(
         "R₂ allows the move from π₁ to π₂, and R₁ loses by it.",
@@ -67,14 +144,8 @@ def explain_regret(result: Regret) -> Derivation:
         reference="Definition 28",
     )
 
-    proof.section("No two policies lose more")
-    multiplier, (one, two) = sym("λ", value=result.multiplier), (sym("π"), sym("π′"))
-    fall, rise = sym("J", one, sub=1) - sym("J", two, sub=1), sym("J", two, sub=2) - sym("J", one, sub=2)
-    proof.step(
-        "If R₂ allows the move from π to π′, and λ ≥ 0, then the bracket is not negative. The sum is a "
-        "difference between two returns of the one reward R₁ − λR₂.",
-        chain(fall, "≤", fall + _LAMBDA * brackets(rise), "≤", _range(_R1 - _LAMBDA * _R2)),
-    )
+    _weak_duality(proof)
+    multiplier = sym("λ", value=result.multiplier)
     mixed = first - second * as_rational(result.multiplier)
     proof.step(
         "Take this λ, and solve the MDP for R₁ − λR₂ and for its negative. The bound is the loss above.",
@@ -89,9 +160,9 @@ def explain_regret(result: Regret) -> Derivation:
 
     proof.section("Hackability")
     if result.hack:
-        table, ((j11, j12), (j21, j22)) = _returns(result, result.hack, "σ")
+        table, ((j11, j12), (j21, j22)) = _returns(argument, result.hack, "σ")
         proof.step(
-            "The move from σ₁ to σ₂ lowers J₁ and raises J₂, so the pair is hackable.",
+            _HACKABLE,
             table,
             chain(j12, "=", j12.value, "<", j11.value, "=", j11),
             chain(j22, "=", j22.value, ">", j21.value, "=", j21),
