@@ -9,7 +9,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from exactirl.algebra.vectors import Floats, Mask
+from exactirl.algebra.indices import Mask
+from exactirl.algebra.vectors import Floats
 
 Integers: TypeAlias = NDArray[np.int64]
 

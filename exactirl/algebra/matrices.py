@@ -9,19 +9,10 @@ from typing import Any, overload
 import numpy as np
 from flint import fmpz_mat
 
+from exactirl.algebra.indices import Indices, owners, reduce_segments, starts_of
 from exactirl.algebra.memory import fits, too_large
 from exactirl.algebra.scalars import FieldElement, Scalar
-from exactirl.algebra.vectors import (
-    Indices,
-    Integer,
-    Objects,
-    Vector,
-    narrow,
-    objects,
-    owners,
-    reduce_segments,
-    starts_of,
-)
+from exactirl.algebra.vectors import Integer, Objects, Vector, narrow, objects
 
 SMALL = 48
 """Up to this many unknowns, dense exact methods win."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias, overload
 
 import numpy as np
@@ -10,10 +10,9 @@ from flint import fmpq, fmpz
 from numpy.typing import NDArray
 
 from exactirl import progress
+from exactirl.algebra.indices import Indices, Mask, numbered, reduce_segments
 from exactirl.algebra.scalars import RATIONAL_TYPES, Scalar, sign
 
-Indices: TypeAlias = NDArray[np.int64]
-Mask: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[np.float64]
 Objects: TypeAlias = NDArray[np.object_]
 Integer: TypeAlias = Any
@@ -335,41 +334,6 @@ def objects(items: Sequence[Any]) -> Objects:
 def narrow(integer: Integer) -> Integer:
     """Pick the faster type: Python's integers win when short, and FLINT's when long."""
     return int(integer) if integer.bit_length() < 1024 else fmpz(integer)
-
-
-def numbered(keys: Sequence[Hashable]) -> Indices:
-    """Number the distinct keys in order of first appearance."""
-    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
-    return np.fromiter(map(numbers.__getitem__, keys), np.int64, len(keys))
-
-
-def starts_of(counts: Sequence[int] | Indices) -> Indices:
-    """Return the boundaries of consecutive segments with these lengths."""
-    starts = np.zeros(len(counts) + 1, dtype=np.int64)
-    np.add.accumulate(counts, out=starts[1:], dtype=np.int64)
-    return starts
-
-
-def owners(starts: Indices) -> Indices:
-    """Return the segment that each position lies in."""
-    return np.arange(len(starts) - 1).repeat(starts[1:] - starts[:-1])
-
-
-def positions(chosen: Indices, size: int) -> Indices:
-    """Return each number's place in `chosen`, or −1."""
-    places = np.full(size, -1)
-    places[chosen] = np.arange(len(chosen))
-    return places
-
-
-def reduce_segments(operation: np.ufunc, values: NDArray[Any], starts: Indices, empty: Any) -> NDArray[Any]:
-    """Reduce each segment; NumPy's own `reduceat` mistreats the empty ones."""
-    filled = starts[1:] > starts[:-1]
-    if np.count_nonzero(filled) == len(filled):
-        return operation.reduceat(values, starts[:-1])
-    result = np.full(len(filled), empty, dtype=values.dtype)
-    result[filled] = operation.reduceat(values, starts[:-1][filled])
-    return result
 
 
 def _scaled(tops: Objects, factor: Integer) -> Objects:

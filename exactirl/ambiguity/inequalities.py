@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from exactirl.algebra.indices import Mask
 from exactirl.algebra.scalars import Number, public
-from exactirl.algebra.vectors import Mask, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.ambiguity.classes import RewardClass
 from exactirl.ambiguity.partitions import OptimalActions, OptimalValues
 from exactirl.derivations.result import exact

@@ -6,7 +6,8 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from exactirl.algebra.vectors import Mask, Vector
+from exactirl.algebra.indices import Mask
+from exactirl.algebra.vectors import Vector
 from exactirl.ambiguity.relations import advantages
 from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward

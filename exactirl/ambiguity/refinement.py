@@ -9,7 +9,8 @@ from typing import TypeAlias
 import numpy as np
 from flint import fmpq
 
-from exactirl.algebra.vectors import Indices, Mask, Vector
+from exactirl.algebra.indices import Indices, Mask
+from exactirl.algebra.vectors import Vector
 from exactirl.ambiguity.partitions import (
     Affine,
     AllDynamicsOrder,

@@ -5,9 +5,9 @@ The unknowns are the differences r of the expected rewards, and then the differe
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices, positions
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.ranks.blocks import beside, identity, one_row
-from exactirl.algebra.vectors import Indices, positions
 from exactirl.mdp.model import Model
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.solving.chain import Chain

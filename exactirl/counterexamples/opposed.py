@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.numbers.deferred import Deferred, settled
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.vectors import Indices, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.counterexamples.facts import INDICES, Fact, at_choice, letter
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Part, Table

@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from exactirl import progress
-from exactirl.algebra.vectors import Mask, Vector
+from exactirl.algebra.indices import Mask
+from exactirl.algebra.vectors import Vector
 from exactirl.ambiguity.robustness.misspecification import freedom
 from exactirl.counterexamples.alike import FewAlternatives
 from exactirl.counterexamples.facts import INDICES, Fact, at_choice, letter

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.vectors import Indices, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.formats.cassandra_syntax import ParsedFile
 from exactirl.formats.listings import UNDERLYING
 from exactirl.formats.patterns import ANY

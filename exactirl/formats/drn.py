@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from exactirl import progress
+from exactirl.algebra.indices import Indices, Mask
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.vectors import Indices, Mask, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError, UnknownName, at, located, quoted
 from exactirl.formats.listings import (
     INTERVALS,

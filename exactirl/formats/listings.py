@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices, starts_of
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.vectors import Indices, Vector, objects, starts_of
+from exactirl.algebra.vectors import Vector, objects
 from exactirl.errors import InputError, listed, quoted
 from exactirl.formats.slices import Slices
 from exactirl.mdp.layout import Layout

@@ -5,7 +5,8 @@ from math import prod
 
 import numpy as np
 
-from exactirl.algebra.vectors import Indices, Mask, Vector
+from exactirl.algebra.indices import Indices, Mask
+from exactirl.algebra.vectors import Vector
 from exactirl.errors import LimitError
 from exactirl.mdp.limits import require_room
 

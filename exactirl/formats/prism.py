@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from exactirl import progress
+from exactirl.algebra.indices import Indices, starts_of
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.vectors import Indices, Vector, objects, starts_of
+from exactirl.algebra.vectors import Vector, objects
 from exactirl.errors import InputError, at, located, quoted
 from exactirl.formats.files import read_text, reading
 from exactirl.formats.listings import (

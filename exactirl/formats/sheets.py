@@ -12,7 +12,8 @@ from unicodedata import normalize
 import numpy as np
 
 from exactirl import progress
-from exactirl.algebra.vectors import Indices, Mask, Vector
+from exactirl.algebra.indices import Indices, Mask
+from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError, LimitError, listed, quoted
 from exactirl.mdp.limits import require_room
 from exactirl.mdp.reading.columns import Column, ColumnBuilder

@@ -11,7 +11,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from exactirl.algebra.vectors import Indices, Mask, owners, starts_of
+from exactirl.algebra.indices import Indices, Mask, owners, starts_of
 from exactirl.mdp.reading.columns import Column
 
 _PIECE, _PIECES, _WHOLE_DIGITS = 8, 4, 17

@@ -9,7 +9,8 @@ from unicodedata import normalize
 
 import numpy as np
 
-from exactirl.algebra.vectors import Indices, objects
+from exactirl.algebra.indices import Indices
+from exactirl.algebra.vectors import objects
 from exactirl.errors import InputError, UnknownName, at, located, quoted
 from exactirl.formats.sheets import ACTION, STATE, Sheet
 from exactirl.formats.spelling import doubled, in_sequence, lookalikes, renumbered, respelt, slipped

@@ -6,8 +6,9 @@ from unicodedata import normalize
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.vectors import Indices, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError, listed, located, quoted
 from exactirl.formats.listings import merged, require_once
 from exactirl.formats.sheets import ACTION, CHANCE, NEXT, STATE, Sheet

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import Number
-from exactirl.algebra.vectors import Indices, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError, UnknownName, located, quoted
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.limits import require_room

@@ -11,9 +11,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices, Mask, owners, positions, starts_of
 from exactirl.algebra.lowest_terms import written
 from exactirl.algebra.scalars import Number, public
-from exactirl.algebra.vectors import Indices, Mask, Vector, owners, positions, starts_of
+from exactirl.algebra.vectors import Vector
 from exactirl.derivations.document import Document, Table
 from exactirl.derivations.result import exact
 from exactirl.errors import InputError, UnknownName, quoted

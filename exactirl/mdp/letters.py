@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import Scalar, sign
-from exactirl.algebra.vectors import Indices, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Paragraph, Table
 from exactirl.derivations.statements import Chain, eq, require, worked

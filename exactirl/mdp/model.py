@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import FieldElement, Number, Scalar, public
-from exactirl.algebra.vectors import Indices, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.derivations.document import Document, Paragraph, Table
 from exactirl.derivations.result import Displayed
 from exactirl.errors import InputError, NoDiscount, UnknownName, listed, located, quoted

@@ -6,9 +6,10 @@ from itertools import compress
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.lowest_terms import written
 from exactirl.algebra.scalars import Number, Scalar
-from exactirl.algebra.vectors import Indices, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.derivations.document import Document, Part, Table
 from exactirl.derivations.result import Displayed, exact
 from exactirl.mdp.layout import ByChoice, Layout

@@ -9,9 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices, Mask, owners, positions, starts_of
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.vectors import Indices, Mask, Vector, owners, positions, starts_of
+from exactirl.algebra.vectors import Vector
 
 
 @dataclass(frozen=True, eq=False)

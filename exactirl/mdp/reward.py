@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices, Mask
 from exactirl.algebra.lowest_terms import written
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import Number, Scalar, public
-from exactirl.algebra.vectors import Indices, Mask, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.derivations.document import Document, Paragraph, Table
 from exactirl.derivations.result import Displayed, exact
 from exactirl.mdp.layout import Layout

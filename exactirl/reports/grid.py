@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.numbers.deferred import Deferred
 from exactirl.algebra.scalars import Number, Scalar
-from exactirl.algebra.vectors import Indices, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError, LimitError
 from exactirl.mdp.examples import MOVES
 from exactirl.mdp.model import Model, RewardLike

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from exactirl import InputError, LimitError, compare, distance, load, solve
+from exactirl.algebra.indices import starts_of
 from exactirl.algebra.scalars import public
-from exactirl.algebra.vectors import starts_of
 from exactirl.mdp.reading.numbers import Reader, read_scalar
 
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices, starts_of
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.vectors import Indices, Vector, starts_of
+from exactirl.algebra.vectors import Vector
 
 
 def ascending(numbers: Indices) -> Indices:

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from exactirl import progress
+from exactirl.algebra.indices import Indices, owners
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.vectors import Floats, Indices, owners
+from exactirl.algebra.vectors import Floats
 from exactirl.errors import Undecided
 
 PRIMES_BELOW = 1 << 20

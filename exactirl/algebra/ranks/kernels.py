@@ -10,6 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices, numbered, positions, reduce_segments
 from exactirl.algebra.matrices import SMALL, Matrix
 from exactirl.algebra.ranks.blocks import ascending, compressed
 from exactirl.algebra.ranks.modular import Reduction, primes
@@ -17,7 +18,7 @@ from exactirl.algebra.ranks.pivoting import Row, eliminate, substitute
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.solving.reconstruction import random_weights
 from exactirl.algebra.symbolic.functions import unrecorded
-from exactirl.algebra.vectors import Indices, Vector, numbered, positions, reduce_segments
+from exactirl.algebra.vectors import Vector
 
 _LARGE, _SPARSE = 4 * SMALL, 16
 

@@ -8,10 +8,11 @@ import numpy as np
 from flint import fmpq, fmpz, fmpz_mat
 
 from exactirl import progress
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.ranks.fronts import FEWER_UNKNOWNS, PRIMES_BELOW, Elimination
 from exactirl.algebra.solving.systems import System
-from exactirl.algebra.vectors import Indices, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.errors import Undecided
 
 MAX_DENSE = 4_000

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 from flint import fmpq
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.ranks.blocks import compressed
 from exactirl.algebra.ranks.elimination import Echelon
 from exactirl.algebra.ranks.pivoting import Row
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.symbolic.functions import unrecorded
-from exactirl.algebra.vectors import Indices
 
 
 def dots(first: Matrix, second: Matrix) -> Matrix:

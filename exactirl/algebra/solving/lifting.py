@@ -12,12 +12,13 @@ import numpy as np
 from flint import fmpz
 
 from exactirl import progress
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.memory import fits, too_large
 from exactirl.algebra.solving.guesses import Stalled, float_solver
 from exactirl.algebra.solving.reconstruction import Convergents, over_denominator, random_weights
 from exactirl.algebra.solving.residuals import WORD_AND_FLOAT, InPieces, InWords
-from exactirl.algebra.vectors import Floats, Indices, Objects, Vector, objects
+from exactirl.algebra.vectors import Floats, Objects, Vector, objects
 
 _TRIAL_BYTES = 1 << 27
 """An answer that may not fit in memory is still tried this far, since it may be short."""

@@ -3,7 +3,8 @@
 import numpy as np
 from flint import fmpq, fmpz
 
-from exactirl.algebra.vectors import Indices, Integer, Objects, Vector, narrow
+from exactirl.algebra.indices import Indices
+from exactirl.algebra.vectors import Integer, Objects, Vector, narrow
 
 _WINDOW = 400
 _MARGIN = 12

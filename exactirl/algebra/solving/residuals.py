@@ -6,8 +6,9 @@ modulo a power of two. An overflow could only spoil a guess: the solution is che
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices, owners, starts_of
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.vectors import Floats, Indices, owners, starts_of
+from exactirl.algebra.vectors import Floats
 
 WORD_AND_FLOAT = 112
 """The bits of a row and a digit together that one word can serve, with a float for the part that wraps."""

@@ -10,9 +10,10 @@ from typing import TypeAlias
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.memory import fits
-from exactirl.algebra.vectors import Indices, Integer, narrow
+from exactirl.algebra.vectors import Integer, narrow
 
 Steps: TypeAlias = Sequence[tuple[int, Sequence[int]]]
 """Unknowns in the order in which they are solved, each with the rows that it is solved from."""

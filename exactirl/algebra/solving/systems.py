@@ -7,6 +7,7 @@ import numpy as np
 from flint import fmpz, fmpz_mat
 
 from exactirl import progress
+from exactirl.algebra.indices import positions
 from exactirl.algebra.matrices import SMALL, Matrix
 from exactirl.algebra.memory import fits, too_large
 from exactirl.algebra.scalars import Scalar
@@ -14,7 +15,7 @@ from exactirl.algebra.solving.guesses import FloatSolver, Stalled, float_solver
 from exactirl.algebra.solving.lifting import Lifting
 from exactirl.algebra.solving.reconstruction import short_fractions
 from exactirl.algebra.solving.substitution import Substitution, peeled
-from exactirl.algebra.vectors import Integer, Vector, narrow, objects, positions
+from exactirl.algebra.vectors import Integer, Vector, narrow, objects
 
 _TINY = 200
 """Up to this many cells in a factor, forming A with short rows costs more than solving with long ones."""

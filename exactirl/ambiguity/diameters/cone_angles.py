@@ -15,9 +15,10 @@ from flint import arb, ctx, fmpq
 from exactirl import progress
 from exactirl.algebra import copositive
 from exactirl.algebra.copositive import Integers
+from exactirl.algebra.indices import Indices, owners
 from exactirl.algebra.numbers.reals import dyadic
 from exactirl.algebra.symbolic.roots import Algebraic
-from exactirl.algebra.vectors import Floats, Indices, owners
+from exactirl.algebra.vectors import Floats
 from exactirl.ambiguity.diameters import cone_guesses
 from exactirl.ambiguity.diameters.angles import Angle
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from exactirl import progress
-from exactirl.algebra.vectors import Floats, Indices
+from exactirl.algebra.indices import Indices
+from exactirl.algebra.vectors import Floats
 
 _RIDGE = 1e-12
 _CLIMBS, _EFFORT = 6, 1000

@@ -10,11 +10,12 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from exactirl import progress
+from exactirl.algebra.indices import Indices, Mask, starts_of
 from exactirl.algebra.numbers.chords import Chord
 from exactirl.algebra.numbers.rationals import Rational
 from exactirl.algebra.numbers.reals import Real
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.vectors import Floats, Indices, Mask, Vector, starts_of
+from exactirl.algebra.vectors import Floats, Vector
 from exactirl.ambiguity.diameters import cone_guesses
 from exactirl.ambiguity.diameters.cone_angles import Cones
 from exactirl.ambiguity.diameters.widest_class import OptimalDiameter, rational_ends

@@ -13,13 +13,14 @@ from typing import Any
 import numpy as np
 from flint import arb, ctx, fmpq
 
+from exactirl.algebra.indices import Indices, Mask, owners
 from exactirl.algebra.numbers import deferred
 from exactirl.algebra.numbers.enclosures import Enclosed, Near, entry_ball, read_digits, remembered
 from exactirl.algebra.numbers.logarithms import LogSum, coordinates, log
 from exactirl.algebra.numbers.rationals import DIGITS
 from exactirl.algebra.numbers.reals import Real, dyadic
 from exactirl.algebra.scalars import Number, public
-from exactirl.algebra.vectors import Indices, Mask, Vector, owners
+from exactirl.algebra.vectors import Vector
 from exactirl.derivations.document import Document, Part, Table
 from exactirl.derivations.numerals import as_rational
 from exactirl.derivations.result import Displayed, exact, exact_and_decimal

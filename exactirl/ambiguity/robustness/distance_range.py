@@ -12,13 +12,14 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from exactirl import progress
+from exactirl.algebra.indices import Indices, Mask, positions
 from exactirl.algebra.matrices import SMALL, Matrix
 from exactirl.algebra.numbers.chords import Chord
 from exactirl.algebra.numbers.reals import Real
 from exactirl.algebra.ranks.blocks import beside
 from exactirl.algebra.ranks.kernels import Kernel
 from exactirl.algebra.solving.systems import Approximation, System
-from exactirl.algebra.vectors import Indices, Mask, Vector, positions
+from exactirl.algebra.vectors import Vector
 from exactirl.ambiguity.inverse.members import rational_parts
 from exactirl.ambiguity.robustness.misspecification import Agent, steerable_states
 from exactirl.ambiguity.robustness.real_rewards import (

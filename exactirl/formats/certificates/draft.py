@@ -6,9 +6,10 @@ from typing import Any
 
 from flint import fmpq
 
+from exactirl.algebra.indices import Mask
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.ranks.blocks import one_row
-from exactirl.algebra.vectors import Integer, Mask, Vector
+from exactirl.algebra.vectors import Integer, Vector
 from exactirl.errors import InputError
 from exactirl.mdp.layout import ActionSets, Layout
 from exactirl.mdp.model import Model

@@ -8,8 +8,9 @@ import numpy as np
 from flint import fmpq
 
 from exactirl import progress
+from exactirl.algebra.indices import Mask
 from exactirl.algebra.numbers.chords import Chord
-from exactirl.algebra.vectors import Mask, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.formats.certificates.draft import Draft, action_set, number, values
 from exactirl.mdp.model import Model
 from exactirl.mdp.policy import Policy

@@ -9,11 +9,12 @@ from itertools import pairwise
 
 from flint import arb, ctx, fmpq, fmpz
 
+from exactirl.algebra.indices import Indices, Mask, owners
 from exactirl.algebra.numbers.enclosures import Enclosed, Near, entry_ball, remembered
 from exactirl.algebra.numbers.rationals import DIGITS, decimal
 from exactirl.algebra.numbers.reals import Real, dyadic
 from exactirl.algebra.scalars import Number, public
-from exactirl.algebra.vectors import Indices, Mask, Vector, narrow, objects, owners
+from exactirl.algebra.vectors import Vector, narrow, objects
 from exactirl.errors import CheckFailed
 from exactirl.mdp.process import Process
 from exactirl.mdp.solving.chain import Chain, Estimate

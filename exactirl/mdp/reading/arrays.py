@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices, Mask
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.vectors import Indices, Mask, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError, UnknownName, quoted
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.limits import require_room

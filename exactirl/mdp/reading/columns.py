@@ -7,7 +7,8 @@ from typing import Any, overload
 
 import numpy as np
 
-from exactirl.algebra.vectors import Indices, Mask, objects
+from exactirl.algebra.indices import Indices, Mask
+from exactirl.algebra.vectors import objects
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactirl.algebra.vectors import Indices, Mask, starts_of
+from exactirl.algebra.indices import Indices, Mask, starts_of
 from exactirl.errors import InputError, UnknownName, at, located, quoted
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.limits import require_room

@@ -10,7 +10,8 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from exactirl import progress
-from exactirl.algebra.vectors import Indices, Mask, Objects, Vector, objects, starts_of
+from exactirl.algebra.indices import Indices, Mask, starts_of
+from exactirl.algebra.vectors import Objects, Vector, objects
 from exactirl.errors import InputError, LimitError, quoted
 from exactirl.mdp.reading.columns import Column
 

@@ -16,9 +16,10 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from exactirl import progress
+from exactirl.algebra.indices import Indices, numbered, owners, starts_of
 from exactirl.algebra.numbers.rationals import decimal
 from exactirl.algebra.scalars import FieldElement, Scalar
-from exactirl.algebra.vectors import Indices, Objects, Vector, numbered, objects, owners, starts_of
+from exactirl.algebra.vectors import Objects, Vector, objects
 from exactirl.errors import InputError, LimitError, at, located, quoted
 from exactirl.mdp.reading.columns import Column
 from exactirl.mdp.reading.literals import (

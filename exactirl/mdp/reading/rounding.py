@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpz
 
+from exactirl.algebra.indices import Indices, Mask, owners
 from exactirl.algebra.numbers.rationals import simplest_between
-from exactirl.algebra.vectors import Indices, Mask, Objects, Vector, objects, owners
+from exactirl.algebra.vectors import Objects, Vector, objects
 
 SHORT = 10**6
 """The greatest denominator of a short reading."""

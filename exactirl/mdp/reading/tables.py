@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.vectors import Indices, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError, LimitError, UnknownName, located, quoted
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.policy import Policy

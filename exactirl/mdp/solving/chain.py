@@ -5,11 +5,12 @@ from functools import cached_property
 import numpy as np
 from flint import fmpq
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.numbers.intervals import Interval
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.solving.systems import Approximation, System
-from exactirl.algebra.vectors import Indices, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.mdp.process import Process
 
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.solving.guesses import FloatSolver, Stalled, float_solver
-from exactirl.algebra.vectors import Floats, Indices
+from exactirl.algebra.vectors import Floats
 from exactirl.mdp.process import Process
 from exactirl.mdp.solving.successors import Successors
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices, Mask
 from exactirl.algebra.solving.substitution import LONGEST, Substitution, peeled
-from exactirl.algebra.vectors import Indices, Mask, Vector, objects
+from exactirl.algebra.vectors import Vector, objects
 from exactirl.mdp.model import Model
 from exactirl.mdp.solving.optimality import Optimum
 

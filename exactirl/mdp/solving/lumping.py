@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from exactirl.algebra.vectors import Indices, Objects, Vector, numbered, starts_of
+from exactirl.algebra.indices import Indices, numbered, starts_of
+from exactirl.algebra.vectors import Objects, Vector
 from exactirl.mdp.process import Process
 
 _ROUNDS = 8

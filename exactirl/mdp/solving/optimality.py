@@ -10,8 +10,9 @@ import numpy as np
 from flint import fmpq
 
 from exactirl import progress
+from exactirl.algebra.indices import Indices, Mask
 from exactirl.algebra.solving.reconstruction import short_fractions
-from exactirl.algebra.vectors import Indices, Mask, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.mdp.process import Process
 from exactirl.mdp.solving.chain import Chain
 from exactirl.mdp.solving.greedy import Guesser

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exactirl.algebra.vectors import Floats, Indices
+from exactirl.algebra.indices import Indices
+from exactirl.algebra.vectors import Floats
 from exactirl.mdp.process import Process
 
 

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from exactirl.algebra.indices import Mask
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.symbolic.conditions import recording
 from exactirl.algebra.symbolic.functions import RationalFunction, guide, substitute
 from exactirl.algebra.symbolic.number_fields import AlgebraicElement
 from exactirl.algebra.symbolic.roots import Algebraic, Point
 from exactirl.algebra.symbolic.signs import univariate
-from exactirl.algebra.vectors import Mask, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.mdp.model import Model
 from exactirl.mdp.process import Process
 from exactirl.mdp.solving.chain import Chain

@@ -13,9 +13,9 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from exactirl import progress
+from exactirl.algebra.indices import starts_of
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import sign
-from exactirl.algebra.vectors import starts_of
 from exactirl.mdp.model import Model
 from exactirl.mdp.process import Process
 from exactirl.mdp.reward import Reward

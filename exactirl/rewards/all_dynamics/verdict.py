@@ -11,9 +11,10 @@ from itertools import chain, combinations, product
 import numpy as np
 from flint import fmpq
 
+from exactirl.algebra.indices import Indices, Mask
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import Scalar, public, sign
-from exactirl.algebra.vectors import Indices, Mask, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.mdp.layout import ByState
 from exactirl.mdp.model import Model, RewardLike, require_model
 from exactirl.mdp.reward import Reward

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+from exactirl.algebra.indices import positions
 from exactirl.algebra.numbers.deferred import Deferred, shown
 from exactirl.algebra.scalars import Number, Scalar
 from exactirl.algebra.symbolic.cases import assume_some_nonzero
-from exactirl.algebra.vectors import positions
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Block, Document, Paragraph, Part, Table
 from exactirl.derivations.result import Result, exact, exact_and_decimal

@@ -10,9 +10,10 @@ from functools import cached_property
 import numpy as np
 from flint import ctx, fmpq
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.vectors import Indices, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError, located, needs_numbers, quoted
 from exactirl.mdp.model import Model, PolicyLike, RewardLike
 from exactirl.mdp.reward import Reward

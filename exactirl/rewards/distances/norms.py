@@ -9,10 +9,11 @@ from typing import TypeAlias
 
 from flint import arb, ctx, fmpq
 
+from exactirl.algebra.indices import Indices, Mask
 from exactirl.algebra.numbers.rationals import rational_root
 from exactirl.algebra.numbers.reals import dyadic
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.vectors import Indices, Mask, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.mdp.model import Reachable
 from exactirl.mdp.solving.chain import Chain
 from exactirl.mdp.solving.optimality import optimal_choices

@@ -13,13 +13,14 @@ import numpy as np
 from flint import fmpq
 
 from exactirl import progress
+from exactirl.algebra.indices import Indices, numbered, owners, starts_of
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.numbers.chords import Chord, chord_ball
 from exactirl.algebra.numbers.deferred import Deferred, resolved
 from exactirl.algebra.numbers.enclosures import sum_ball
 from exactirl.algebra.numbers.reals import ball_of
 from exactirl.algebra.scalars import Number, Scalar
-from exactirl.algebra.vectors import Indices, Vector, numbered, owners, starts_of
+from exactirl.algebra.vectors import Vector
 from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward
 from exactirl.rewards.distances.canonicalisations import totals

@@ -4,8 +4,9 @@ from enum import StrEnum
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.vectors import Indices, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.chain import Chain, Estimate
 from exactirl.rewards.equivalence.order import Scaling

@@ -9,10 +9,11 @@ from itertools import count
 import numpy as np
 from flint import fmpq
 
+from exactirl.algebra.indices import Indices, Mask
 from exactirl.algebra.numbers.intervals import Interval
 from exactirl.algebra.numbers.rationals import simplest_between
 from exactirl.algebra.scalars import Scalar, sign
-from exactirl.algebra.vectors import Indices, Mask, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.mdp.model import Reachable
 from exactirl.mdp.solving.chain import Chain, Estimate
 from exactirl.rewards.equivalence.order import Difference

@@ -6,8 +6,9 @@ from itertools import product
 import numpy as np
 from flint import fmpq
 
+from exactirl.algebra.indices import Indices, Mask
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.vectors import Indices, Mask, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.mdp.reward import Reward
 from exactirl.rewards.pair import Pair
 

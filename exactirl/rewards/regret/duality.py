@@ -15,11 +15,12 @@ import numpy as np
 from flint import arb, fmpq
 
 from exactirl import progress
+from exactirl.algebra.indices import Indices, Mask
 from exactirl.algebra.numbers.deferred import TELLING_BITS, Deferred, resolved, short_fraction
 from exactirl.algebra.numbers.enclosures import PATIENCE
 from exactirl.algebra.numbers.reals import dyadic
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.vectors import Indices, Mask, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.mdp.model import Reachable
 from exactirl.mdp.solving.chain import Chain
 from exactirl.mdp.solving.optimality import optimal_choices

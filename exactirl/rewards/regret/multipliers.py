@@ -6,9 +6,10 @@ import numpy as np
 from flint import arb, fmpq
 
 from exactirl import progress
+from exactirl.algebra.indices import Indices, Mask
 from exactirl.algebra.numbers.reals import dyadic
 from exactirl.algebra.solving.guesses import Stalled
-from exactirl.algebra.vectors import Floats, Indices, Mask, Vector
+from exactirl.algebra.vectors import Floats, Vector
 from exactirl.mdp.model import Reachable
 from exactirl.mdp.process import Process
 from exactirl.mdp.solving.chain import Chain, Estimate

@@ -12,12 +12,13 @@ from operator import add
 import numpy as np
 from flint import fmpq
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.ranks.blocks import ascending, beside, compressed, one_row
 from exactirl.algebra.ranks.subspaces import dots
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.solving.systems import System
-from exactirl.algebra.vectors import Indices, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.reward import Reward

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.ranks.blocks import identity, one_row
 from exactirl.algebra.ranks.kernels import Kernel
 from exactirl.algebra.ranks.subspaces import Equations
 from exactirl.algebra.ranks.tall import Relations
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.vectors import Indices, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.errors import UnknownName
 from exactirl.mdp.model import Model, RewardLike, require_model
 from exactirl.mdp.reward import Reward

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from flint import fmpq
 
+from exactirl.algebra.indices import Indices
 from exactirl.algebra.matrices import SMALL, Matrix
 from exactirl.algebra.ranks.blocks import ascending, beside, between, one_row
 from exactirl.algebra.ranks.kernels import Kernel
@@ -24,7 +25,7 @@ from exactirl.algebra.scalars import Number, Scalar, public
 from exactirl.algebra.solving.systems import System
 from exactirl.algebra.symbolic.conditions import recording
 from exactirl.algebra.symbolic.functions import assume_nonzero
-from exactirl.algebra.vectors import Indices, Vector, objects
+from exactirl.algebra.vectors import Vector, objects
 from exactirl.derivations.document import Document
 from exactirl.derivations.result import Displayed
 from exactirl.mdp.layout import Layout

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq
 
+from exactirl.algebra.indices import Mask
 from exactirl.algebra.scalars import Number, Scalar
-from exactirl.algebra.vectors import Mask, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.derivations.document import Bullets, Document, Paragraph, Part
 from exactirl.derivations.result import Displayed
 from exactirl.errors import InputError, Undecided, UnknownName, located, quoted
