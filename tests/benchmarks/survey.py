@@ -44,7 +44,7 @@ def _ask(question, model, limit, pipe):
     try:
         answer = QUESTIONS[question](model)
         str(answer)
-        mark = " (bounds)" * (getattr(answer, "exit_status", 0) == 3)
+        mark = " (undecided)" * (getattr(answer, "exit_status", 0) == 3)
     except exactirl.ExactIRLError:
         mark = " (declined)"
     pipe.send(f"{time.process_time() - start:.2g}{mark}")

@@ -37,7 +37,11 @@ class Successors:
         return Successors(self.owner[rows], self.pivot[rows], self.successor[rows], self.weight[rows])
 
     def dot(self, values: Floats) -> Floats:
-        return self.weight * values[self.successor] - self.pivot * values[self.owner]
+        onward, own = values.take(self.successor), values.take(self.owner)
+        onward *= self.weight  # in place, since fresh memory costs more than the arithmetic
+        own *= self.pivot
+        onward -= own
+        return onward
 
     def values(self, rewards: Floats) -> Floats:
         """Evaluate a policy, given its rows, by doubling the number of steps that are summed."""
