@@ -12,7 +12,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import exactirl
-from tests.benchmarks.families import fresh
+from tests.benchmarks.families import FAMILIES, fresh
 from tests.benchmarks.timing import seconds, show
 
 CHECKED_AT = Fraction(2, 3)
@@ -142,8 +142,12 @@ def slippery(size):
 
 
 def regions():
-    for parameter, model in ("discount", exactirl.example("gridworld", size=5)), ("slip", slippery(5)):
-        for reward in ("goal", "terrain"):
+    for parameter, model, rewards in [
+        ("5 × 5 grid: discount", exactirl.example("gridworld", size=5), ["goal", "terrain"]),
+        ("5 × 5 grid: slip", slippery(5), ["goal", "terrain"]),
+        ("banded, 100: discount", FAMILIES["banded"](100), ["reward"]),
+    ]:
+        for reward in rewards:
             found = []
             elapsed = seconds(lambda: found.append(exactirl.regions(model, reward)))  # noqa: B023
             yield [parameter, reward, len(found[0].breakpoints), elapsed]
@@ -157,7 +161,7 @@ def main(limit=60.0):
         *(f"{peer} ÷ exactirl" for peer in PEERS),
     ]
     show(header, [evaluation(name, limit) for name in CHAINS])
-    show(["5 × 5 grid: parameter", "reward", "breakpoints", "regions, s"], regions())
+    show(["model: parameter", "reward", "breakpoints", "regions, s"], regions())
 
 
 if __name__ == "__main__":

@@ -75,9 +75,11 @@ def cut(
 
 def _around(sample: Point, gap: Range, tested: Iterable[RationalFunction]) -> Range:
     """The widest open part of `gap` that holds the numbers just above `sample`, and no zero or pole."""
-    low, high, seen = gap.low, gap.high, set()
+    low, high, seen, bottom = gap.low, gap.high, set(), None
     for function in tested:
-        for part in (function.top, function.bottom):
+        # Neighbouring tests mostly share their denominator.
+        parts = [function.top] if function.bottom == bottom else [function.top, bottom := function.bottom]
+        for part in parts:
             polynomial = univariate(part / part.leading_coefficient()).numer()
             if (key := tuple(polynomial.coeffs())) in seen:
                 continue

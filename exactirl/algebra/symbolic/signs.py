@@ -45,6 +45,8 @@ def variables(polynomial: fmpq_mpoly) -> set[int]:
 
 def univariate(polynomial: fmpq_mpoly) -> fmpq_poly:
     """Convert a polynomial in which at most one variable occurs."""
+    if len(polynomial) == polynomial.total_degree() + 1:  # every power occurs, highest first
+        return fmpq_poly(polynomial.coeffs()[::-1])
     coefficients = [fmpq(0)] * (polynomial.total_degree() + 1)
     for exponents, coefficient in polynomial.terms():
         coefficients[sum(exponents)] = coefficient
@@ -58,7 +60,8 @@ def sign_at(polynomial: fmpq_poly, point: Point) -> int:
 
 def sign_near(polynomial: fmpq_mpoly, point: Sequence[fmpq]) -> int:
     """Return the sign at a point or, if that is 0, an infinitesimal step above it in each variable."""
-    if value := polynomial(*point):
+    # FLINT evaluates a polynomial in one variable far faster, with no gcd at each power.
+    if value := univariate(polynomial)(point[0]) if len(point) == 1 else polynomial(*point):
         return sign(value)
     moved = polynomial.compose(*(x + at for x, at in zip(polynomial.context().gens(), point, strict=True)))
     return sign(moved.coeffs()[-1])
