@@ -140,6 +140,10 @@ class Matrix:
             and self.entries == other.entries
         )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # FLINT's dense forms do not pickle.
+        return Matrix, (self.starts, self.columns, self.entries, self.width)
+
     def __neg__(self) -> "Matrix":
         return Matrix(self.starts, self.columns, -self.entries, self.width)
 

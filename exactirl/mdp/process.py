@@ -23,10 +23,6 @@ class Process:
     shaping: Matrix
     discount: Scalar
 
-    def __reduce__(self) -> tuple[type, tuple[Indices, Matrix, Scalar]]:
-        # The factors that questions leave on a process do not pickle.
-        return Process, (self.starts, self.shaping, self.discount)
-
     @property
     def size(self) -> int:
         """The number of live states, N."""

@@ -1,3 +1,4 @@
+import pickle
 from fractions import Fraction
 
 import numpy as np
@@ -171,6 +172,16 @@ def test_frozen_lake_has_the_published_value_and_its_one_tie():
     solution = exactirl.solve(exactirl.load("example:frozenlake"), "goal")
     assert solution.expected_return.decimal(5) == "0.068891"
     assert {s: a for s, a in solution.optimal_actions.items() if len(a) > 1} == {"6": ["left", "right"]}
+
+
+@pytest.mark.parametrize(("states", "successors"), [(5, 2), (140, 3), (60, 50)])
+def test_answers_and_their_model_pickle_after_use(states, successors):
+    model = exactirl.example("random", states=states, actions=2, successors=successors)
+    found = exactirl.evaluate(model, "uniform", "shaped")
+    for answer in found, exactirl.solve(model, "first"), exactirl.compare(model, "first", "second"):
+        text = str(answer)
+        assert str(pickle.loads(pickle.dumps(answer))) == text
+    assert pickle.loads(pickle.dumps(model)) == model
 
 
 def test_long_values_are_written_in_lowest_terms():

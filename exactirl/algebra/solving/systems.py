@@ -34,6 +34,10 @@ class System:
         self.rational = all(factor.entries.rational for factor in factors)
         self._denominators: list[fmpz] = []
 
+    def __reduce__(self) -> tuple[type, tuple[Matrix, ...]]:
+        # SciPy's and FLINT's factors do not pickle.
+        return System, self.factors
+
     @cached_property
     def matrix(self) -> Matrix:
         return reduce(matmul, self.factors)
