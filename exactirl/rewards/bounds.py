@@ -9,7 +9,7 @@ from typing import NamedTuple
 from flint import fmpq
 
 from exactirl.algebra.numbers.deferred import Deferred
-from exactirl.algebra.numbers.rationals import decimal
+from exactirl.algebra.numbers.rationals import decimal, down, unit, up
 from exactirl.algebra.scalars import Number
 from exactirl.algebra.vectors import Vector
 from exactirl.derivations.derivation import Derivation
@@ -33,23 +33,6 @@ _DIGITS, _SHOWN = (24, 48, 96, 192), 10
 
 class TooCoarse(Exception):
     """The decimals do not carry a step. Never leaves the engine: more digits or exact numbers take over."""
-
-
-def unit(size: fmpq, digits: int) -> fmpq:
-    """Return the power of ten at which a number of this size has about so many digits."""
-    return fmpq(10) ** (
-        (size.numerator.bit_length() - size.denominator.bit_length()) * 3010 // 10000 - digits
-    )
-
-
-def down(number: fmpq, digits: int) -> fmpq:
-    """Round down to about so many digits."""
-    return (number / (step := unit(number, digits))).floor() * step
-
-
-def up(number: fmpq, digits: int) -> fmpq:
-    """Round up to about so many digits."""
-    return -down(-number, digits)
 
 
 class Enclosure(NamedTuple):

@@ -84,6 +84,30 @@ def decimal(number: fmpq | fmpz | int | Fraction, digits: int = DIGITS) -> str:
     return format(rounded, "f" if -7 < rounded.adjusted() < digits else "e")
 
 
+def magnitude(number: fmpq) -> int:
+    """Return b with 2ᵇ⁻¹ < |number| < 2ᵇ⁺¹, unless the number is 0.
+
+    >>> magnitude(fmpq(1000)), magnitude(fmpq(-1, 1000))
+    (9, -9)
+    """
+    return number.numerator.bit_length() - number.denominator.bit_length()
+
+
+def unit(size: fmpq, digits: int) -> fmpq:
+    """Return the power of ten at which a number of this size has about so many digits."""
+    return fmpq(10) ** (magnitude(size) * 30103 // 100000 - digits)
+
+
+def down(number: fmpq, digits: int) -> fmpq:
+    """Round down to about so many digits."""
+    return (number / (step := unit(number, digits))).floor() * step
+
+
+def up(number: fmpq, digits: int) -> fmpq:
+    """Round up to about so many digits."""
+    return -down(-number, digits)
+
+
 def rational_root(square: fmpq) -> fmpq | None:
     """Return the square root of a rational if it is rational.
 

@@ -4,6 +4,7 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from exactirl.algebra.indices import Indices
+from exactirl.algebra.numbers.rationals import magnitude
 from exactirl.algebra.vectors import Integer, Objects, Vector, narrow
 
 _WINDOW = 400
@@ -75,7 +76,7 @@ def short_fractions(near: Vector, radius: fmpq) -> Vector | None:
     """
     if not radius:
         return near
-    bits = radius.denominator.bit_length() - radius.numerator.bit_length() + 2
+    bits = 2 - magnitude(radius)
     if bits < 2 * _MARGIN:
         return None
     tops, weights, error = near.floored(bits).tops, random_weights(len(near)), 16

@@ -44,8 +44,7 @@ def optimal_actions(
         margin = 2 * estimate.advantages.maxima(process.starts).bound() / (1 - process.discount)
         if not estimate.advantages[~optimal].at_least(-margin).any():
             radius, kept = estimate.radius, np.flatnonzero(optimal)
-            bits = max(radius.denominator.bit_length() - radius.numerator.bit_length(), 0)
-            guess = clusters(estimate.values.floored(bits).tops, 2 + int((radius * 2**bits).ceil()))
+            guess = clusters(estimate.values, radius, radius)
             quotient = lump(process.keeping(kept), expected[kept], guess)
             if len(quotient.expected) > quotient.process.size:
                 break

@@ -8,6 +8,7 @@ proposes V; only that bound, in ball arithmetic, says how good it is.
 from flint import fmpq
 
 from exactirl import progress
+from exactirl.algebra.numbers.rationals import magnitude
 from exactirl.algebra.solving.systems import Approximation
 from exactirl.algebra.vectors import Vector
 from exactirl.errors import Undecided
@@ -78,4 +79,4 @@ class SoftValues:
 
 def _bits_of(number: fmpq) -> int:
     """Return b with number < 2ᵇ, and 2ᵇ⁻² < number unless it is 0."""
-    return number.numerator.bit_length() - number.denominator.bit_length() + 1
+    return magnitude(number) + 1

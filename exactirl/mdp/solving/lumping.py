@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from flint import fmpq
 
 from exactirl.algebra.indices import Indices, numbered, starts_of
-from exactirl.algebra.vectors import Objects, Vector
+from exactirl.algebra.numbers.rationals import magnitude
+from exactirl.algebra.vectors import Vector
 from exactirl.mdp.process import Process
 
 _ROUNDS = 8
@@ -22,8 +24,10 @@ class Quotient:
     choice: Indices
 
 
-def clusters(values: Objects, width: int) -> Indices:
-    """Number the runs of integers that lie within `width` of their neighbours."""
+def clusters(near: Vector, grain: fmpq, gap: fmpq) -> Indices:
+    """Number the runs of entries that may lie within `gap` of their neighbours, reading them to `grain`."""
+    bits = max(-magnitude(grain), 0)
+    values, width = near.floored(bits).tops, 2 + int((gap * 2**bits).ceil())
     if np.abs(values).max() < 1 << 62:
         values = values.astype(np.int64)
     order = values.argsort()

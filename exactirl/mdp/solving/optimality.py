@@ -163,8 +163,7 @@ class _Search:
     def quotient(self) -> Quotient:
         if self._quotient is None:
             # Blocks are guessed from all the digits so far: equal values differ by at most twice the radius.
-            bits = max(self.radius.denominator.bit_length() - self.radius.numerator.bit_length(), 0)
-            blocks = clusters(self.values.floored(bits).tops, 2 + int((2 * self.radius * 2**bits).ceil()))
+            blocks = clusters(self.values, self.radius, 2 * self.radius)
             self._quotient = lump(self.guesser.process, self.expected[self.choices], blocks)
         return self._quotient
 

@@ -15,6 +15,7 @@ from flint import arb, ctx, fmpq
 
 from exactirl.algebra.matrices import SMALL, Matrix
 from exactirl.algebra.numbers.enclosures import sum_ball
+from exactirl.algebra.numbers.rationals import magnitude
 from exactirl.algebra.numbers.reals import within
 from exactirl.algebra.scalars import Scalar
 from exactirl.algebra.solving.guesses import Stalled
@@ -107,7 +108,7 @@ class Projection:
         pulled, lost = self.weighted * scales, fmpq(0)
         if pulled.local is not None:  # unrelated denominators would multiply
             unit = scale * squares.least / self._stretch
-            bits = max(128 + unit.denominator.bit_length() - unit.numerator.bit_length(), 0)
+            bits = max(128 - magnitude(unit), 0)
             # A row of M sums to under 2 in absolute value, so each rounding moves ‖g‖₁ by under 2/2ᵇⁱᵗˢ.
             pulled, lost = pulled.floored(bits + longest), fmpq(2 * len(pulled) * bool(scale), 2**bits)
         self._gradient = transposed @ pulled

@@ -6,6 +6,7 @@ import numpy as np
 from flint import fmpq
 
 from exactirl.algebra.numbers.chords import Chord
+from exactirl.algebra.numbers.rationals import down, up
 from exactirl.algebra.scalars import Number
 from exactirl.algebra.vectors import Vector
 from exactirl.derivations.derivation import Derivation
@@ -14,7 +15,7 @@ from exactirl.derivations.statements import Chain, chain, eq, require, worked
 from exactirl.derivations.terms import Symbol, Term, dot, max_over, norm, num, sqrt, sum_over, sym, total
 from exactirl.mdp.letters import a, s, s_next, summed, tau, weighted
 from exactirl.rewards.argument import Argument
-from exactirl.rewards.bounds import Bounds, TooCoarse, by_bounds, down, up
+from exactirl.rewards.bounds import Bounds, TooCoarse, by_bounds
 from exactirl.rewards.distances.canonical import Projection, least_squares
 from exactirl.rewards.distances.starc import Distance
 from exactirl.rewards.pair import Pair

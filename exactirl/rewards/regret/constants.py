@@ -19,7 +19,7 @@ import numpy as np
 from flint import arb, fmpq
 
 from exactirl.algebra.numbers.deferred import Deferred
-from exactirl.algebra.numbers.rationals import Rational
+from exactirl.algebra.numbers.rationals import Rational, up
 from exactirl.algebra.numbers.reals import within
 from exactirl.algebra.scalars import public
 from exactirl.algebra.vectors import Vector
@@ -167,12 +167,7 @@ def _sandwich(how: Canonicalisation, norm: str, rarest: fmpq | None) -> Sandwich
 
 def _above(number: fmpq) -> fmpq:
     """Return a positive number if it is short, and else a short one at most 1% above it."""
-    if number.height_bits() <= 10:
-        return number
-    unit = fmpq(10) ** (
-        (number.numerator.bit_length() - number.denominator.bit_length()) * 30103 // 100000 - 3
-    )
-    return (number / unit).ceil() * unit
+    return number if number.height_bits() <= 10 else up(number, 3)
 
 
 def _root_above(square: fmpq) -> fmpq:

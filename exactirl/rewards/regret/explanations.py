@@ -5,6 +5,7 @@ from typing import Any
 
 from flint import fmpq
 
+from exactirl.algebra.numbers.rationals import down
 from exactirl.algebra.numbers.reals import Real
 from exactirl.algebra.vectors import Vector
 from exactirl.derivations.derivation import Derivation
@@ -16,7 +17,7 @@ from exactirl.mdp.letters import a, s
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.solving.chain import Chain
 from exactirl.rewards.argument import Argument
-from exactirl.rewards.bounds import Bounds, TooCoarse, by_bounds, down
+from exactirl.rewards.bounds import Bounds, TooCoarse, by_bounds
 from exactirl.rewards.distances.canonicalisations import Levelling
 from exactirl.rewards.distances.distance import measure
 from exactirl.rewards.distances.metric_explanations import returns_range

@@ -59,7 +59,6 @@ def contenders(
     first, second = rewards
     middle = first - second * dyadic(multiplier.mid())
     slack = (dyadic(multiplier.rad()) or dyadic(multiplier.mid()) / 2**128) * second.bound()
-    bits = max(slack.denominator.bit_length() - slack.numerator.bit_length(), 0)
     kinds = Vector.integers(first.classes() * len(first) + second.classes())
     masks, switches = [], 0
     for reward, policy in zip((middle, -middle), policies, strict=True):
@@ -69,7 +68,7 @@ def contenders(
         width = 10 * slack / (1 - process.discount)
         masks.append(mask := estimate.advantages.at_least(-width))
         if len(kept := np.flatnonzero(mask)) > process.size:
-            blocks = clusters(estimate.values.floored(bits).tops, 2 + int((width * 2**bits).ceil()))
+            blocks = clusters(estimate.values, slack, width)
             merged = lump(process.keeping(kept), kinds[kept], blocks)
             switches += len(merged.expected) - merged.process.size
     return tuple(masks), switches == 1
