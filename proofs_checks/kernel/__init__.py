@@ -1,6 +1,7 @@
 """Re-check a certificate, with the standard library alone. Nothing is solved: it multiplies and compares.
 
-Read in this order: reading.py, models.py, facts.py, dimension.py. docs/certificates.md specifies the format.
+Read in this order: reading.py, models.py, facts.py, dimension.py.
+docs/appendix/certificate-format.md specifies the format.
 """
 
 from collections.abc import Callable

@@ -1,6 +1,7 @@
 """The facts about one model. Each function checks a witness, and returns in words what it has shown.
 
-Its arguments after the model are the keys of the fact. docs/certificates.md says why the conditions suffice.
+Its arguments after the model are the keys of the fact.
+docs/appendix/certificate-format.md says why the conditions suffice.
 """
 
 from collections import Counter

@@ -1,13 +1,13 @@
 """Every result of the paper has a claim with the expected verdict, and the manual is in step.
 
-Run this file to rewrite the table in docs/claims.md.
+Run this file to rewrite the table in docs/appendix/claims.md.
 """
 
 from pathlib import Path
 
 from proofs_checks.claims.registry import claims
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs" / "appendix"
 HEADING = "## All claims\n"
 
 DEFINITIONS = {1, 2, 3, 5, 6, 7, 8, 22, 23, 24, 25, 28, 29, 32, 33, 34, 40, 44, 68, 69, 70, 75, 76, 78}

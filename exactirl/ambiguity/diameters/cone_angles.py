@@ -1,6 +1,6 @@
 """The widest angle within a family of simplicial cones, exactly, from their generators' Gram matrix.
 
-docs/optimal-policy-diameter.md has the proofs: of the formula (Theorem 2), and of the pruning (Lemma 3).
+docs/appendix/optimal-policy-diameter.md proves the formula (Theorem 2) and the pruning (Lemma 3).
 """
 
 from collections.abc import Callable, Iterator

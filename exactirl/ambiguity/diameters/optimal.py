@@ -1,7 +1,7 @@
 """How far apart two rewards with the same optimal actions can be, under the standard STARC metric.
 
 Up to trivial rewards, a class of Am(o*) is the open cone on the canonical forms of −e(s, a), over its
-non-optimal choices. docs/optimal-policy-diameter.md has the theorems and their proofs.
+non-optimal choices. docs/appendix/optimal-policy-diameter.md has the theorems and their proofs.
 """
 
 from functools import partial

@@ -1,7 +1,7 @@
 """The same order under every τ, when the whole model has one decision between two actions: C = N + 1.
 
 The order is then the sign of f(τ) = det[M r], which is affine in each row of τ. Deciding this case is
-coNP-hard, so it has a limit; docs/order-under-all-dynamics.md has the proofs (Theorems B and C).
+coNP-hard, so it has a limit; docs/appendix/order-under-all-dynamics.md has the proofs (Theorems B and C).
 """
 
 from collections.abc import Iterator

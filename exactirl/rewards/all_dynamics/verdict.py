@@ -1,7 +1,7 @@
 """Decide ≡_Ω of appendix A.7: whether two rewards order policies alike under every transition function.
 
-The states, their actions, the discount and the start stay fixed. docs/order-under-all-dynamics.md has the
-theorems and their proofs.
+The states, their actions, the discount and the start stay fixed.
+docs/appendix/order-under-all-dynamics.md has the theorems and their proofs.
 """
 
 from collections.abc import Iterator

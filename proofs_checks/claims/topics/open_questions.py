@@ -36,7 +36,7 @@ def _mean(mdp: MDP, reward: Reward) -> Row:
     "cosine is −1/2 for three actions, and −1/√3 for four.",
     given="the standard STARC metric",
     reading="of the limit, only that two rewards come within 2/10⁶ of it is checked; the proof is in "
-    "docs/optimal-policy-diameter.md",
+    "docs/appendix/optimal-policy-diameter.md",
     false="it is the greatest distance between two rewards that each penalise one action",
     own=True,
 )  # fmt: skip
@@ -103,7 +103,8 @@ def _pairs(run: Run, mdp: MDP) -> Iterator[tuple[Row, Row]]:
     "Two rewards order policies alike under every τ exactly when, up to shaping, they are positive "
     "multiples, or pay on one state-action pair only, with means that have one sign whenever it matters. A "
     "model with a single decision has a third case, in which one action is never the worse.",
-    reading="γ and μ₀ are fixed, and τ may leave states unreached; see docs/order-under-all-dynamics.md",
+    reading="γ and μ₀ are fixed, and τ may leave states unreached; "
+    "see docs/appendix/order-under-all-dynamics.md",
     false="they do so only if they differ by positive scaling and shaping",
     own=True,
 )  # fmt: skip
