@@ -154,7 +154,14 @@ def check(
     """Check claims, named by id, number or section.
 
     With no name, check them all, or with a `model` all that take one. `jobs` is the most processes to
-    use; -1 is every core, the default in a long run. The findings do not depend on it.
+    use; -1 is every core, the default in a long run. The findings do not depend on it, and a `seed` gives
+    a claim the same cases whatever else is checked.
+
+    On a `model`, a statement with an erratum is checked as repaired, and its verdict is `erratum` only if
+    the model refutes it too. Checks on behaviour use β = 3 and α = 1/2. Checks on transfer make a second
+    model, by diverting 1/100 or 1/2 of an action's probability or by moving the discount. The order of
+    policies is read from J at all deterministic policies, if there are at most 256; else at those that leave
+    the uniform policy in one state; and past 64 states or 300 choices, from their advantages.
 
     >>> finding = check("Lemma 17")[17]
     >>> print(finding.verdict, "by", finding.evidence)

@@ -213,3 +213,9 @@ def test_the_command(cli):
     bounded = cli("diameter", "example:frozenlake", "--observe", "optimal-policy", "--json")
     assert (bounded.status, bounded.json["upper"]["exact"]) == (3, None)
     assert float(bounded.json["upper"]["at_least"]["decimal"]) > 0.99
+
+
+def test_the_bounds_on_one_class_of_that_grid_are_close():
+    grid = exactirl.example("gridworld", size=5)
+    result = optimal_policy_diameter(grid, exactirl.optimal_actions(grid, "goal"))
+    assert result.value is None and Fraction(82, 100) < result.at_least < result.at_most < Fraction(89, 100)

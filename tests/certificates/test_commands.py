@@ -203,3 +203,10 @@ def test_a_rank_past_the_limit_is_refused(monkeypatch, file):
 @pytest.mark.parametrize("name", ["absent.json", "."])
 def test_only_a_file_can_be_verified(name, cli, tmp_path):
     assert cli("verify", tmp_path / name).status == 2
+
+
+def test_a_dimension_is_certified_from_python(file):
+    lake = exactirl.load(LAKE)
+    written = certify(exactirl.ambiguity_of(lake, "boltzmann", "state-action"), file)
+    assert repr(written) == "<Verification: valid>"
+    assert verify(file, lake).statements[0].startswith("The dimension is 11 for the rewards R(s, a) that")

@@ -53,3 +53,7 @@ def test_explain(cli):
 def test_bad_input(cli, arguments, message):
     done = cli("check", *arguments)
     assert (done.status, done.out) == (2, "") and message in done.err
+
+
+def test_findings_count_their_verdicts():
+    assert repr(checking.check("theorem-83", "3.2")) == "<3 claims: 2 holds, 1 erratum, 0 failed>"

@@ -49,23 +49,30 @@ def verdict(claim):
 
 
 def table():
-    lines = []
-    for own, title in (False, "The paper"), (True, "Results of exactirl"):
-        if rows := [row(claim) for claim in claims() if claim.own == own]:
-            header = "| Claim | Section | Statement | Verdict | Evidence | Takes a model |"
-            lines += ["", f"### {title}", "", header, "|---" * 6 + "|", *rows]
+    verdicts = "holds", "needs-hypothesis", "erratum"
+    lines = ["", f"| Topic | {' | '.join(verdicts)} |", "|---" * 4 + "|"]
+    for name, members in grouped(claims(), topic).items():
+        found = grouped(members, verdict)
+        lines.append(f"| {name} | {' | '.join(cell(found.get(each, ())) for each in verdicts)} |")
     return "\n".join(lines) + "\n"
 
 
-def row(claim):
-    words = escaped(claim.statement) + f" *Given:* {escaped(claim.given)}." * bool(claim.given)
-    starred = verdict(claim) + "\\*" * bool(claim.reading)
-    cells = f"`{claim.id}`", claim.section, words, starred, claim.evidence, "yes" * claim.on_model
-    return f"| {' | '.join(cells)} |"
+def topic(claim):
+    return claim.check.__module__.rpartition(".")[2].replace("_", " ").replace("starc", "STARC")
 
 
-def escaped(text):
-    return text.translate({ord(mark): f"\\{mark}" for mark in "|*_<"})
+def cell(members):
+    return "; ".join(
+        f"{', '.join(str(claim.number or f'`{claim.id}`') for claim in alike)} ({evidence})"
+        for evidence, alike in grouped(members, lambda claim: claim.evidence.name.lower()).items()
+    )
+
+
+def grouped(members, key):
+    groups = {}
+    for claim in members:
+        groups.setdefault(key(claim), []).append(claim)
+    return groups
 
 
 def test_the_whole_paper_is_covered():

@@ -156,6 +156,10 @@ def checked(path: Path, given: Sequence[Model] = ()) -> Verification:
 def verify(path: str | os.PathLike[str], model: Model | list[Model] | None = None) -> Verification:
     """Re-check a certificate. With a `model`, or several, it is valid only if it is about those.
 
+    Each of its models must then be one of those, with states and actions in the same order, and each of its
+    rewards must equal the given one of that name on every triple. Counterexamples and generic classes bring
+    their own `first`, `second` and `generic`, and a counterexample's `true` must equal some given reward.
+
     A false certificate gives a result that is not `valid`. A file that is none raises `InputError`.
     """
     given: list[Any] = [] if model is None else list(model) if isinstance(model, list | tuple) else [model]
