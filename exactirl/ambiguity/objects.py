@@ -1,4 +1,9 @@
-"""Reward objects (Definition 1): the built-in ones, and linear ones that users define."""
+"""Reward objects (Definition 1): the built-in ones, and linear ones that users define.
+
+Fragments include the empty one. β and α change no partition. J, ORD and OPT concern the reachable states. The
+policies that maximise J from μ₀ alone have the partition of `optimal-trajectories`, which can be coarser than
+OPT. A generic cone of optimal actions has the dimension of the whole space.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace

@@ -1,4 +1,7 @@
-"""An MCE policy that favours a suboptimal action, as section 6.1 says that it may."""
+"""An MCE policy that favours a suboptimal action, as section 6.1 says that it may.
+
+Its probabilities are enclosed by ball arithmetic.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -189,6 +189,23 @@ def _kind_for(result: str) -> str | None:
 def counterexample(kind: str, *models: Model, **options: Any) -> Answer:
     """Build a counterexample for these models, or for the smallest that has one; or say why there is none.
 
+    The smallest is among those that the paper allows: no terminal state, and the same actions everywhere.
+    Given models may have terminal and unreachable states, uneven actions and parameters. Counting policies
+    on the reachable states, there is no counterexample of the kind:
+
+    - "transfer", if all that the source hides is trivial in the target;
+    - "misspecified", if all that either environment hides is trivial where rewards are judged. Otherwise
+      it breaks condition 3 of robustness, or else condition 1;
+    - "order", with at most two deterministic policies;
+    - "selection", "perturbation" and "sphere", with one policy;
+    - "mce", if no policy changes the visits to a state with several actions;
+    - "appendix-a7", with one state.
+
+    The `options` are those of `exactirl counterexample --help`. `select` may also be a function of a model
+    and a reward that returns state → some optimal actions; past 500 patterns of optimal actions, the answer
+    is then undecided. With no model, `vary="dynamics"` makes two that slip with `p1` and `p2`. If a model
+    already uses a parameter's name, the next free one is taken.
+
     >>> found = counterexample("transfer")
     >>> found.first("s0", "stay", "s0"), found.conditions[-1]
     (gamma1 - 1, 'gamma2 != gamma1')

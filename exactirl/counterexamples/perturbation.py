@@ -1,4 +1,7 @@
-"""Opposite rewards whose policies are as close as one likes (Theorems 72 and 84)."""
+"""Opposite rewards whose policies are as close as one likes (Theorems 72 and 84).
+
+Policies are compared in the L2 norm, by a bound that holds for both Boltzmann and MCE behaviour.
+"""
 
 from dataclasses import dataclass
 from itertools import count

@@ -185,7 +185,13 @@ def search(
     """Look for a model, and rewards, for which `predicate(model, reward, …)` is false; and shrink them.
 
     Models have at most these `states` and `actions`. Whole families are tried, up to `exhaustive` cases,
-    and then `draws` random cases. `jobs` is joblib's `n_jobs`, and never changes the answer.
+    and then `draws` random cases. `jobs` is joblib's `n_jobs`, and never changes the answer. Inside
+    `joblib.parallel_config(backend="dask")`, the cases go to a Dask cluster whose workers have exactirl.
+
+    The families have sure moves, γ = 1/2 and a few entries ±1; the random cases have other discounts, chance
+    moves and related rewards. Every state can be reached, and has the same actions. In shrinking, simpler
+    means fewer states, then actions, possible transitions and non-zero entries, then smaller denominators
+    and numerators.
 
     >>> search(lambda model, reward: len(model.states) < 2).model
     <Model: 2 states, 2 choices, rewards ['R1']>

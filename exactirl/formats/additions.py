@@ -19,7 +19,7 @@ def load_rewards(model: Model, source: Any, name: str | None = None, *, layout: 
     """Return the model with the rewards of a .csv, .tsv, .npy, .npz, .yaml or .json file, or of an array.
 
     They are called as in the file, or else after it. `name` renames the only one, or picks one of several,
-    and only then may a reward of the model be replaced.
+    and only then may a reward of the model be replaced. One with entries only at terminal states is refused.
 
     >>> from exactirl.mdp.examples import example
     >>> load_rewards(example("detour"), [0.1, 0, 2], "learnt").rewards["learnt"]("s0", "direct", "s2")

@@ -1,4 +1,9 @@
-"""A model from one of Cassandra's .mdp and .pomdp files."""
+"""A model from one of Cassandra's .mdp and .pomdp files.
+
+Wildcards, rows, matrices, `uniform`, `identity`, `reset` and every form of `start` are read, and the last
+entry wins. So are common departures from the grammar: `values: rewards`, no `discount`, four indices after
+`R:` in an MDP, and several states after `start:`. In a POMDP, R(s, a, s′) = Σₒ O(o | a, s′)·R(a, s, s′, o).
+"""
 
 from typing import Any
 

@@ -1,4 +1,7 @@
-"""Gymnasium environments that publish their table `P`, such as FrozenLake, CliffWalking and Taxi."""
+"""Gymnasium environments that publish their table `P`, such as FrozenLake, CliffWalking and Taxi.
+
+Repeated next states add up, and their reward is the weighted mean.
+"""
 
 import inspect
 import re

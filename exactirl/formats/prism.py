@@ -1,6 +1,11 @@
 """PRISM's explicit files: a .tra file with the labels and rewards beside it, or all in one .pexp file.
 
-Storm's dialect of them has the model's type in place of the counts, and no counts in its reward files.
+Storm's dialect of them has the model's type in place of the counts, and no counts in its reward files. So
+it may skip no state number after the last state that has a choice. Where there are counts they are checked,
+and every reward must lie on a transition of the model.
+
+A .tra file may be in line or row form. The state and transition rewards of one structure add, and a
+transition reward that differs between the next states of a choice is kept as R(s, a, s′).
 """
 
 import re

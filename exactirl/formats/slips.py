@@ -1,4 +1,12 @@
-"""A table declares a state or an action by using its name. Refuse the names that look mistyped."""
+"""A table declares a state or an action by using its name. Refuse the names that look mistyped.
+
+- A next state with no rows that respells another state: `S3`, `s03`, `s1O`, `strat`.
+- One that is a slip away from another, and is written once or leaves a gap in the numbering: `s33` or `d3`
+  beside `s0` … `s9`. The next number in a sequence passes, unless it is the only end that is written once,
+  and doubles a key (`s11`) or is a slip away from a state that nothing enters.
+- A state that no row leads to, and that seems to have taken another's actions.
+- An action that is written once, where other states spell it otherwise: `Stay`, `sty`.
+"""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -38,7 +38,20 @@ def draw(kind: str, model: Model, *subjects: Any, **options: Any) -> Picture:
     """Return a picture of a model. `subjects` are rewards, or the objects of a lattice.
 
     The kinds are graph, grid, lattice, polytope, angle, values and heatmap. The options are `policy` for a
-    lattice, `states` for values and `metric` for a heat map.
+    lattice, `states` for values and `metric` for a heat map. By default a picture takes the first reward,
+    and an angle or a polytope also the next one with another order.
+
+    - In a graph, the actions of a state that do the same share a box, and a reward that depends on the next
+      state is on the arrow.
+    - In a grid, left, right, up and down point that way, and any other action the way it moves on average.
+      One that does not move is written by name.
+    - A polytope is seen in the plane of the two canonical forms, where the level sets meet at the STARC
+      angle. A sliver is stretched, and the note says so.
+    - Values that grow without bound as γ nears 1 are multiplied by 1 − γ. An infinite range is cut off
+      beyond the last breakpoint.
+    - With parameters, a graph shows them as symbols, a lattice is the generic one, and values take one.
+    - Names are never read as TeX, and long ones lose their middle. The font is matplotlib's `font.family`,
+      and a character that it lacks is written by its code point.
 
     >>> from exactirl.mdp.examples import example
     >>> draw("angle", example("torus"), "R1", "R2")

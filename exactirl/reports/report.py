@@ -193,6 +193,15 @@ class _Chapters:
 def report(model: Model, *rewards: str, title: str = "Report on the model") -> Report:
     """Return one page about a model and some of its rewards, by default the first six.
 
+    With more than three rewards, each is compared in detail with the first. Inside `showing()` tables keep
+    every row, but a basis at most 1,000. A larger model is abridged, by its non-terminal states:
+
+    - Past 64, or 6 with parameters, there is no polytope or symbolic distance, rewards are compared with the
+      first only, and the lattice has six objects.
+    - Past 300 there is no derivation of distance or regret.
+    - Past 1,200 there are only the model, the optimal actions, the comparisons and the Boltzmann ambiguity,
+      with no derivations. Past 25 with parameters there is only the model.
+
     >>> from exactirl.mdp.examples import example
     >>> "Comparison of the rewards" in report(example("detour")).html()
     True

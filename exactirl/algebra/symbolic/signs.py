@@ -1,7 +1,7 @@
 """Which signs a polynomial takes on a box that is cut down by polynomial constraints.
 
-The answer is exact in one variable and for linear problems. Otherwise it may hold a sign too many, but
-never one too few.
+The answer is exact in one variable and for linear problems. Otherwise it comes from factors and Bernstein
+coefficients, and may hold a sign too many, but never one too few.
 """
 
 from collections.abc import Iterator, Sequence

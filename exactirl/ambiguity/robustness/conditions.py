@@ -24,6 +24,8 @@ class Witness:
     """R₁ under f and R₂ under g (in condition 3, under f) give the same behaviour, yet are `distance` apart.
 
     `disputed` is a state, an action, and the one reward (1 or 2) for which it is optimal; OPT needs it.
+    For MCE the rewards hold logarithms, and `first.rounded(30)` is a rational one within 10⁻³⁰. In a large
+    model they have only the digits that ε needs, and a summary prints long numbers as certified digits.
     """
 
     first: RealReward

@@ -205,6 +205,7 @@ def policy(
     """Return how an agent with this reward behaves: a `SoftPolicy`, or for "optimal" the optimal actions.
 
     `digits` sets how many are printed; each probability's own `decimal(n)` gives any number of them.
+    Past 500 states the summary prints digits of the logits, and JSON still has the fractions.
     """
     require_model(model)
     kind = Behaviour.of(behaviour, beta, alpha)

@@ -1,7 +1,8 @@
 """Numbers coming in: the one rule, for every reader, on what a typed or rounded number stands for.
 
 Text is exact as typed. A binary float, and a row of probabilities that misses 1 by rounding, stand for what
-their author meant.
+their author meant. That is a *short* fraction: its denominator is at most 10⁶, and so small that about one
+random float in 1,000 would have such a neighbour. A discount is never taken for 1.
 """
 
 import re

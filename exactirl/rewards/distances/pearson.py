@@ -2,7 +2,14 @@
 
 Both remove shaping from a reward without solving anything, and then correlate under a coverage distribution.
 Neither looks at the start distribution, so unreachable states count. An action is drawn uniformly from
-those of its state. The definitions have no terminal states; ours keep both invariant under shaping.
+those of its state. The definitions have no terminal states; ours keep both invariant under shaping, by
+leaving out the draws that lead out of one. Both also ignore positive scaling, and a constant shift if no
+state is terminal.
+
+The coverage draws s and a uniformly. EPIC draws s′ uniformly too, or from τ if its coverage is "transitions",
+and its S and S′ are uniform and independent. DARD draws s′ from τ, and uses one A in all three places;
+drawing them separately gives other numbers. The formulas are those of HumanCompatibleAI/evaluating-rewards
+for EPIC, and of lucyfarnik/starc for DARD.
 """
 
 from abc import ABC, abstractmethod

@@ -50,7 +50,11 @@ def rounding(gram: GramBalls) -> Paragraph | None:
 
 
 def terminal_potential(pair: Pair) -> Paragraph | None:
-    """Remark if the rewards would have the same order, were a potential allowed to be non-zero at the end."""
+    """Remark if the rewards would have the same order, were a potential allowed to be non-zero at the end.
+
+    This is looked for on each possible transition and, up to 100 reachable states, also in expectation,
+    unless any two rewards would fit.
+    """
     model = pair.model
     if len(model.layout.live) == len(model.states):
         return None

@@ -2,6 +2,9 @@
 
 All of it rests on the performance difference J(π′) − J(π) = Σ d^π′(s)·π′(a|s)·A^π(s,a), where d counts
 discounted visits. So the rankings are proved from signs, and no return has to be computed.
+
+The policies may have to be stochastic: with one state, the action rewards (0, 4, 5) and (0, 5, 6) rank the
+deterministic policies alike, but not their mixtures.
 """
 
 from itertools import count

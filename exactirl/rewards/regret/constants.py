@@ -10,6 +10,8 @@ the best λ, and aₙ ≤ range(s₁) ≤ bₙ.
   e/aₚ + P·e/aₙ, where P bounds p(s₂): it is 1 if n = p, and else bₙ/aₚ. So L = 1/(κ·bₙ·(1/aₚ + P/aₙ)).
 - An angle lies between the L2 distance of the unit vectors and π/2 times that. With the a and b of L2,
   U = b/a and L = 7a/(22b).
+
+These are rounded outwards to short fractions. If R₁ is trivial, the definitions hold with any constants.
 """
 
 from dataclasses import dataclass

@@ -2,7 +2,13 @@
 
 The points (J₁(π₁) − J₁(π₂), J₂(π₁) − J₂(π₂)) = (x, y) fill a polygon, and we want its greatest x at y ≤ 0.
 The best and the worst policy of r₁ − λr₂ give the vertex that maximises x − λy. Keep a vertex on each side
-of y = 0, and take λ from the chord between them; when both maximise x − λy, the chord is an edge.
+of y = 0, and take λ from the chord between them; when both maximise x − λy, the chord is an edge. So the two
+policies are deterministic, but for at most one state of one of them.
+
+That greatest x, the loss, is the least range(R₁ − λR₂) over λ ≥ 0. The polygon K is convex and holds (0, 0),
+since J is linear in the occupancy measure. The range is the greatest x − λy in K, which is at least the loss.
+Let f(t) be the greatest x in K with y ≤ t. It is concave, piecewise linear and never decreases, so its slope
+λ just right of 0 is finite and not negative. All of K has x ≤ f(y) ≤ loss + λy, so that λ attains the loss.
 
 In a large model the coordinates are `Deferred`, so that the same steps run on enclosures.
 """

@@ -1,4 +1,7 @@
-"""Worst-case regret (Definition 28), and hackability (Skalse, Howe, Krasheninnikov and Krueger, 2022)."""
+"""Worst-case regret (Definition 28), and hackability (Skalse, Howe, Krasheninnikov and Krueger, 2022).
+
+Over all policies, two rewards are hackable just when neither is trivial and their orders differ.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

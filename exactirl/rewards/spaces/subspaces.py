@@ -50,6 +50,9 @@ class Origin(NamedTuple):
 class Subspace(Displayed):
     """A subspace of the rewards. `+` is the sum, `&` the intersection, `<=` containment, `in` membership.
 
+    Two subspaces may come from models that differ in τ, γ and μ₀, but not in states or actions. A basis
+    vector's label is a name such as "Φ(0)", or the triple at which it is 1.
+
     `equations` define the block, which is 0 if they are None. There is one generator for each of `names`,
     and they are independent modulo the block. `find` makes them, since a dimension may not need them.
     With parameters, it is the generic subspace; `assumed` are further numbers that were taken not to be 0.

@@ -159,7 +159,11 @@ class Transformations(Displayed):
         return Transformation(model, tuple(move for each in maps for move in each.moves))
 
     def relates(self, first: RewardLike, second: RewardLike) -> bool:
-        """Tell whether some member takes one reward to the other."""
+        """Tell whether some member takes one reward to the other.
+
+        For optimality-preserving maps together with a subspace that changes optimal actions, this raises
+        `Undecided` if neither part alone relates the two.
+        """
         model = self.model
         one, two = model.reward(first), model.reward(second)
         if OPTIMALITY not in self.names:
