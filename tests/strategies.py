@@ -75,15 +75,14 @@ def models(draw, states=4, actions=3, terminal=True):
 
 
 @st.composite
-def shaped_models(draw, acyclic, states=5):
+def shaped_models(draw, acyclic, states=5, deterministic=False):
     """A model with the reward R: acyclic, or else with one other successor for each choice."""
     names = [f"s{k}" for k in range(draw(st.integers(1, states)))]
     order = draw(st.just(names) | st.permutations(names))
 
     def row(name):
-        return draw(
-            distributions(order[order.index(name) :] if acyclic else [name, draw(st.sampled_from(names))])
-        )
+        ahead = order[order.index(name) :] if acyclic else [name, draw(st.sampled_from(names))]
+        return draw(distributions([draw(st.sampled_from(ahead))] if deterministic else ahead))
 
     counts = st.sampled_from([2, 3, 1, 0])
     transitions = {s: {f"a{k}": row(s) for k in range(draw(counts) or int(s == "s0"))} for s in names}

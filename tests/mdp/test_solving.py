@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import exactirl
 from exactirl.algebra.solving import substitution, systems
-from exactirl.mdp.solving import induction, optimality
+from exactirl.mdp.solving import induction, optimality, paths
 from exactirl.mdp.solving.greedy import Guesser
 from exactirl.mdp.solving.induction import Induction
 from tests import strategies
@@ -57,6 +57,16 @@ def test_backward_induction_alone_solves_an_acyclic_model(data):
     assert "process" not in vars(model)
     assert solution.values == brute.optimal_values("R")
     assert solution.optimal_actions == exactirl.optimal_actions(model) == brute.optimal_actions("R")
+
+
+@given(strategies.shaped_models(acyclic=True, deterministic=True), st.sampled_from([0, 8, 6000]))
+def test_the_best_paths_of_a_deterministic_acyclic_model_agree_with_enumeration(data, longest):
+    brute, model = Brute(data), exactirl.load(data)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(paths, "_LONGEST", longest)
+        solution, actions = exactirl.solve(model), exactirl.optimal_actions(model)
+    assert solution.values == brute.optimal_values("R")
+    assert solution.optimal_actions == actions == brute.optimal_actions("R")
 
 
 @given(strategies.shaped_models(acyclic=False), st.sampled_from([0, 128]))

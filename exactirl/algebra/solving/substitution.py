@@ -52,36 +52,43 @@ class Substitution:
     def __init__(self, matrix: Matrix, owner: Indices, unit: int, weight: int) -> None:
         integers, self.scales = matrix.integer_rows
         tops, own = integers.entries.tops, (matrix.columns == owner).nonzero()[0]
-        self.columns, self.entries, self.bounds = (
-            matrix.columns.tolist(),
-            tops.tolist(),
-            matrix.starts.tolist(),
-        )
+        self.columns, self.bounds = matrix.columns.tolist(), matrix.starts.tolist()
         pivots = np.zeros(matrix.height, dtype=object)
         pivots[:] = self.scales.tops * unit if matrix.entries.local is not None else self.scales * unit
         pivots[matrix.rows[own]] -= tops[own] * weight
-        self.pivots, self.weight = pivots.tolist(), weight
+        self.entries, self.pivots, self.weight = tops.tolist(), pivots.tolist(), weight
 
-    def sweep(self, steps: Steps, totals: list[Integer], values: list[Integer], unit: Integer) -> None:
+    def sweep(
+        self, steps: Steps, target: list[Integer], values: list[Integer], unit: Integer, slack: int = 0
+    ) -> Steps:
         """Fill in `values`, which start at 0, in multiples of 1/`unit` and rounding down.
 
-        `totals` starts as b, and ends as the value that each row gives its unknown.
+        Return the steps with every row that comes within `slack` of the value; with no slack, only those.
         """
         columns, entries, bounds = self.columns, self.entries, self.bounds
-        pivots, weight = self.pivots, self.weight
+        pivots, weight, attained = self.pivots, self.weight, []
+        best = least = 0
         for unknown, rows in steps:
-            best = None
+            kept: list[int] = []
             for row in rows:
                 total, place, end = 0, bounds[row], bounds[row + 1]
                 while place < end:  # a third faster than a loop over a range
                     total += entries[place] * values[columns[place]]
                     place += 1
-                totals[row] = total = (total * weight + totals[row] * unit) // pivots[row]
-                if best is None or total > best:
-                    best = total
+                total = (total * weight + target[row] * unit) // pivots[row]
+                if not kept:
+                    best, least, kept = total, total - slack, [row]
+                elif total >= least:
+                    if (lowered := total - slack) > best:
+                        best, least, kept = total, lowered, [row]
+                    else:
+                        best = max(best, total)
+                        kept.append(row)
             values[unknown] = best
+            attained.append((unknown, kept))
+        return attained
 
-    def denominator(self, steps: Steps, totals: list[Integer], size: int) -> Integer | None:
+    def denominator(self, steps: Steps, target: list[Integer], size: int) -> Integer | None:
         """Return what the steps multiply a common denominator by, or None if that may be very long."""
         columns, entries, bounds, pivots = self.columns, self.entries, self.bounds, self.pivots
         # A path meets each depth once, so one factor for each depth is enough.
@@ -97,7 +104,7 @@ class Substitution:
                 factors.append(1)
             for row in rows:
                 if factors[depth] % (pivot := pivots[row]):
-                    shared = math.gcd(pivot, totals[row], *entries[bounds[row] : bounds[row + 1]])
+                    shared = math.gcd(pivot, target[row], *entries[bounds[row] : bounds[row + 1]])
                     factors[depth] = math.lcm(factors[depth], pivot // shared)
                     if factors[depth].bit_length() > LONGEST:
                         return None

@@ -7,6 +7,7 @@ from exactirl.algebra.solving.substitution import LONGEST, Substitution, peeled
 from exactirl.algebra.vectors import Vector, objects
 from exactirl.mdp.model import Model
 from exactirl.mdp.solving.optimality import Optimum
+from exactirl.mdp.solving.paths import Paths
 
 _BITS = 40
 
@@ -20,25 +21,19 @@ class Induction:
         self._target = target = expected * (self._equations.scales * gamma.denominator)
         steps = [(state, choices) for state in order if (choices := range(firsts[state], firsts[state + 1]))]
         rounded, unit = (target, 1 << _BITS) if target.local is None else (target.floored(_BITS), 1)
-        totals, values = rounded.tops.tolist(), [0] * len(order)
-        self._equations.sweep(steps, totals, values, unit)
         # A state's weights on later ones sum to under 1, so each adds only its own two roundings.
         error = 2 * len(order)
-        self._steps: list[tuple[int, list[int]]] = []
-        for state, choices in steps:
-            least, kept = values[state] - error, []
-            for choice in choices:
-                if totals[choice] >= least:
-                    kept.append(choice)
-            self._steps.append((state, kept))
+        self._steps = self._equations.sweep(steps, rounded.tops.tolist(), [0] * len(order), unit, error)
 
     @staticmethod
-    def of(model: Model, expected: Vector) -> "Induction | None":
+    def of(model: Model, expected: Vector) -> "Induction | Paths | None":
         """Start on a model and a reward without parameters, or return None if there is a cycle."""
         transitions, layout = model.transitions, model.layout
         owner = layout.state_of[transitions.rows]
         order = peeled(transitions, owner, transitions.starts[layout.offsets])
-        return Induction(model, expected, owner, order) if len(order) == transitions.width else None
+        if len(order) < transitions.width:
+            return None
+        return Paths.of(model, expected, order) or Induction(model, expected, owner, order)
 
     def optimal(self) -> Mask | None:
         """Return every optimal choice, unless that needs values that may be very long."""
@@ -59,8 +54,7 @@ class Induction:
         totals, values = target.tops.tolist(), [0] * len(self._layout.states)
         if (bottom := self._equations.denominator(steps, totals, len(values))) is None:
             return None
-        self._equations.sweep(steps, totals, values, bottom)
-        optimal = [c for state, choices in steps for c in choices if totals[c] == values[state]]
+        optimal = [c for _, choices in self._equations.sweep(steps, totals, values, bottom) for c in choices]
         return Optimum(
             Vector(objects(values)[self._layout.live], bottom * target.bottom), self._mask(optimal)
         )

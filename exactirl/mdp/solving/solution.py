@@ -14,6 +14,7 @@ from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.evaluation import Conditional, Valuation, may_be_symbolic
 from exactirl.mdp.solving.induction import Induction
 from exactirl.mdp.solving.optimality import optimal_choices, optimise
+from exactirl.mdp.solving.paths import Paths
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,7 +94,7 @@ def _by_cases(model: Model, reward: RewardLike, expected: Vector) -> Any:
     return solve_by_cases(model, reward)
 
 
-def _induction(model: Model, expected: Vector) -> Induction | None:
+def _induction(model: Model, expected: Vector) -> Induction | Paths | None:
     return None if may_be_symbolic(model, expected) else Induction.of(model, expected)
 
 
