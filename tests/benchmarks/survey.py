@@ -1,78 +1,175 @@
-"""CPU seconds of every question, with its printed summary, on every family at one size.
+"""CPU seconds of every question, with its printed summary, on every family: in Python and from the shell.
 
-    python -m tests.benchmarks.survey STATES [SECONDS [FAMILY or QUESTION ...]]
+    python -m tests.benchmarks.survey [--states 5 100 …] [--limit SECONDS] [--only NAME …] [--each]
 
-A question is stopped after SECONDS (default 10), and a refusal or an undecided answer is marked.
+NAME is a family, a question, "library" or "shell". A question that passes the limit on a family is not tried
+on more states there. The table has the median and the slowest family; `--each` has them all.
 """
 
+import argparse
+import contextlib
+import math
 import multiprocessing
+import os
 import resource
+import statistics
+import subprocess
 import sys
+import tempfile
 import time
+from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from typing import NamedTuple
 
 import exactirl
-from tests.benchmarks.families import FAMILIES, with_relatives
+from tests.benchmarks.families import FAMILIES, fresh, with_relatives
+from tests.benchmarks.questions import QUESTIONS, WITHOUT_A_MODEL, symbolic
 from tests.benchmarks.timing import show
 
-QUESTIONS = {
-    "solve": lambda m: exactirl.solve(m, "reward"),
-    "solve --json": lambda m: exactirl.solve(m, "reward").to_json(),
-    "solve --explain": lambda m: exactirl.solve(m, "reward").explain(),
-    "optimal_actions": lambda m: exactirl.optimal_actions(m, "reward"),
-    "evaluate": lambda m: exactirl.evaluate(m, "uniform", "reward"),
-    "compare, yes": lambda m: exactirl.compare(m, "reward", "shaped"),
-    "compare, no": lambda m: exactirl.compare(m, "reward", "noisy"),
-    "distance": lambda m: exactirl.distance(m, "reward", "noisy").summary(),
-    "distance, EPIC": lambda m: exactirl.distance(m, "reward", "noisy", "epic").summary(),
-    "regret": lambda m: exactirl.regret(m, "reward", "noisy"),
-    "policy, Boltzmann": lambda m: exactirl.policy(m, "reward", "boltzmann"),
-    "policy, MCE": lambda m: exactirl.policy(m, "reward", "mce"),
-    "infer": lambda m: exactirl.infer(m, "uniform", "mce"),
-    "ambiguity": lambda m: exactirl.ambiguity_of(m, "boltzmann"),
-    "two discounts": lambda m: exactirl.ambiguity_of(m, "mce", "state-action", discounts=["1/2", "9/10"]),
-    "lattice": exactirl.lattice,
-    "diameter": lambda m: exactirl.diameter(m, "optimal-policy"),
-    "robustness": lambda m: exactirl.robustness(m, assumed_discount="1/2"),
-    "counterexample": lambda m: exactirl.counterexample("transfer", m, m.with_discount("1/2")),
-    "check 26": lambda m: exactirl.check("26", model=m),
-}
+ENDINGS = {0: "", 2: "refused", 3: "undecided"}
+NO_FAMILY = "no model"
+ALL = QUESTIONS | WITHOUT_A_MODEL
 
 
-def _ask(question, model, limit, pipe):
-    resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))
+class Time(NamedTuple):
+    seconds: float
+    ending: str = ""
+
+    def __str__(self):
+        seconds = "over" if self.seconds == math.inf else f"{self.seconds:.2g}"
+        return f"{seconds} {self.ending}".strip()
+
+
+def _allow(seconds):
+    """Let this process, or one that it starts, use this much more CPU time."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_CPU, (math.ceil(time.process_time() + seconds), -1))
+
+
+def in_library(question, subject, limit):
+    _allow(limit)
     start = time.process_time()
     try:
-        answer = QUESTIONS[question](model)
+        answer = question.call(subject)
         str(answer)
-        mark = " (undecided)" * (getattr(answer, "exit_status", 0) == 3)
-    except exactirl.ExactIRLError:
-        mark = " (declined)"
-    pipe.send(f"{time.process_time() - start:.2g}{mark}")
+        status = getattr(answer, "exit_status", 0)
+    except exactirl.ExactIRLError as error:
+        status = error.exit_status
+    return Time(time.process_time() - start, ENDINGS[status])
 
 
-def cpu_seconds(question, model, limit):
+def in_shell(question, _, limit):
+    line = [sys.executable, "-m", "exactirl", *question.command.split()]
+    done = subprocess.run(
+        line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, preexec_fn=partial(_allow, limit)
+    )
+    if done.returncode < 0:
+        return Time(math.inf)
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return Time(used.ru_utime + used.ru_stime, ENDINGS[done.returncode])
+
+
+def measure(how, question, model, limit):
+    """Ask in a process of its own, so that it can be stopped and leaves no work on the model."""
+
+    def ask():
+        _allow(3 * limit)
+        taken = how(question, question.prepare(model), limit)
+        if taken.seconds < 0.1:  # mostly the page faults of a new process
+            taken = how(question, question.prepare(model and fresh(model)), limit)
+        theirs.send(taken)
+
     ours, theirs = multiprocessing.Pipe()
-    process = multiprocessing.get_context("fork").Process(target=_ask, args=(question, model, limit, theirs))
+    process = multiprocessing.get_context("fork").Process(target=ask)
     process.start()
     process.join()
-    return ours.recv() if ours.poll() else "crashed" if process.exitcode == 1 else f"over {limit}"
+    assert process.exitcode <= 0, "the question crashed"
+    return ours.recv() if ours.poll() else Time(math.inf)
 
 
-def main(size, limit="10", *chosen):
-    families = [name for name in FAMILIES if name in chosen] or list(FAMILIES)
-    questions = [name for name in QUESTIONS if name in chosen] or list(QUESTIONS)
-    # Imports are not what is measured.
-    for name in exactirl.__all__:
-        getattr(exactirl, name)
-    exactirl.lattice(exactirl.example("detour"))
+def write_files(model):
+    exactirl.save(model, "model.json")
+    exactirl.save(symbolic(model), "symbolic.json")
+
+
+def survey(family, sizes, names, ways, limit):
+    """Return the times on one family, by way, question and size."""
+    times, over = {}, set()
+    for size in sizes[:1] if family == NO_FAMILY else sizes:
+        if family == "dense" and size > 5000:  # more transitions than a model may have
+            break
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            model, asked = None, WITHOUT_A_MODEL
+            if family != NO_FAMILY:
+                model, asked = with_relatives(FAMILIES[family](size)), QUESTIONS
+                write_files(model)
+            for name in (name for name in asked if name in names):
+                for way, how in ways.items():
+                    if way == "library" or asked[name].command:
+                        taken = Time(math.inf) if name in over else measure(how, asked[name], model, limit)
+                        times[way, name, size] = taken
+                        print(family, size, name, way, taken, sep="\t", file=sys.stderr, flush=True)
+                        if taken.seconds == math.inf and way == next(iter(ways)):
+                            over.add(name)
+    return times
+
+
+def digest(times):
+    """The median and the slowest of some times, and how many of them gave no answer."""
+    if len(times) < 2:
+        return "".join(map(str, times))
+    seconds = [taken.seconds for taken in times]
+    endings = Counter("over" if taken.seconds == math.inf else taken.ending for taken in times)
+    counts = ", ".join(f"{count} {ending}" for ending, count in endings.items() if ending)
+    return f"{Time(statistics.median(seconds))} / {Time(max(seconds))}" + f" ({counts})" * bool(counts)
+
+
+def warm():
+    """Imports are not what the library is timed for."""
+    model = with_relatives(FAMILIES["banded"](5))
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        write_files(model)
+        for question in QUESTIONS.values():
+            str(question.call(question.prepare(model)))
     exactirl.solve(FAMILIES["banded"](300))
-    columns = []
-    for family in families:
-        model = with_relatives(FAMILIES[family](int(size)))
-        columns.append([cpu_seconds(question, model, int(limit)) for question in questions])
-        print(family, columns[-1], file=sys.stderr)
-    show(["question", *families], zip(questions, *columns, strict=True))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--states", type=int, nargs="+", default=[5, 100, 1000, 10_000])
+    parser.add_argument("--limit", type=int, default=10)
+    parser.add_argument("--only", nargs="+", default=[])
+    parser.add_argument("--each", action="store_true")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    options = parser.parse_args()
+
+    def chosen(names):
+        return [name for name in names if name in options.only] or list(names)
+
+    ways = {"library": in_library, "shell": in_shell}
+    ways, names, families = (
+        {way: ways[way] for way in chosen(ways)},
+        chosen(ALL),
+        chosen([*FAMILIES, NO_FAMILY]),
+    )
+    warm()
+    one = partial(survey, sizes=options.states, names=names, ways=ways, limit=options.limit)
+    with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("fork")) as pool:
+        found = dict(zip(families, pool.map(one, families), strict=True))
+    cells = defaultdict(dict)
+    for family, times in found.items():
+        for key, taken in times.items():
+            cells[key][family] = taken
+    for way in ways:
+        asked = [name for name in names if (way, name, options.states[0]) in cells]
+        if options.each:
+            for size in options.states:
+                rows = [[name, *(str(cells[way, name, size].get(f, "")) for f in families)] for name in asked]
+                show([f"{way}, {size:,} states", *families], rows)
+        rows = [[name, *(digest([*cells[way, name, s].values()]) for s in options.states)] for name in asked]
+        show([way, *(f"{size:,} states" for size in options.states)], rows)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
