@@ -12,6 +12,7 @@ import math
 import multiprocessing
 import os
 import resource
+import signal
 import statistics
 import subprocess
 import sys
@@ -41,14 +42,8 @@ class Time(NamedTuple):
         return f"{seconds} {self.ending}".strip()
 
 
-def _allow(seconds):
-    """Let this process, or one that it starts, use this much more CPU time."""
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_CPU, (math.ceil(time.process_time() + seconds), -1))
-
-
 def in_library(question, subject, limit):
-    _allow(limit)
+    signal.alarm(limit)  # a limit on CPU time would make its clock coarse
     start = time.process_time()
     try:
         answer = question.call(subject)
@@ -61,20 +56,21 @@ def in_library(question, subject, limit):
 
 def in_shell(question, _, limit):
     line = [sys.executable, "-m", "exactirl", *question.command.split()]
-    done = subprocess.run(
-        line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, preexec_fn=partial(_allow, limit)
-    )
-    if done.returncode < 0:
+    signal.alarm(0)
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    try:
+        done = subprocess.run(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=limit)
+    except subprocess.TimeoutExpired:
         return Time(math.inf)
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return Time(used.ru_utime + used.ru_stime, ENDINGS[done.returncode])
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return Time(sum(after[:2]) - sum(before[:2]), ENDINGS[done.returncode])
 
 
 def measure(how, question, model, limit):
     """Ask in a process of its own, so that it can be stopped and leaves no work on the model."""
 
     def ask():
-        _allow(3 * limit)
+        signal.alarm(3 * limit)
         taken = how(question, question.prepare(model), limit)
         if taken.seconds < 0.1:  # mostly the page faults of a new process
             taken = how(question, question.prepare(model and fresh(model)), limit)
@@ -109,7 +105,7 @@ def survey(family, sizes, names, ways, limit):
                     if way == "library" or asked[name].command:
                         taken = Time(math.inf) if name in over else measure(how, asked[name], model, limit)
                         times[way, name, size] = taken
-                        print(family, size, name, way, taken, sep="\t", file=sys.stderr, flush=True)
+                        sys.stderr.write(f"{family}\t{size}\t{name}\t{way}\t{taken}\n")
                         if taken.seconds == math.inf and way == next(iter(ways)):
                             over.add(name)
     return times
