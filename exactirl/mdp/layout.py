@@ -3,6 +3,7 @@
 There are S states, N of them *live* (not terminal), and C *choices* (a state with one of its actions).
 """
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,11 +16,13 @@ from exactirl.algebra.indices import Indices, Mask, owners, positions, starts_of
 from exactirl.algebra.lowest_terms import written
 from exactirl.algebra.scalars import Number, public
 from exactirl.algebra.vectors import Vector
-from exactirl.derivations.document import Document, Table
+from exactirl.derivations.document import Document, Table, row_limit
 from exactirl.derivations.result import exact
 from exactirl.errors import InputError, UnknownName, quoted
 
 Entry = TypeVar("Entry")
+
+_CHARACTERS = 100_000
 
 
 @dataclass(frozen=True)
@@ -117,7 +120,15 @@ class ByName(Mapping[str, Entry]):
         return len(self.layout.states)
 
     def __repr__(self) -> str:
-        return repr(dict(self))
+        """Print as a dictionary. Exact values can fill gigabytes, so stop early unless `showing` all."""
+        entries, room = [], math.inf if row_limit() is None else _CHARACTERS
+        for state, entry in self.items():
+            if room < 0:
+                entries.append(f"… and {len(self) - len(entries):,} more")
+                break
+            entries.append(f"{state!r}: {entry!r}")
+            room -= len(entries[-1])
+        return "{" + ", ".join(entries) + "}"
 
     def _table(self) -> Table:
         return Table(["state", "value"], self.items(), total=len(self))

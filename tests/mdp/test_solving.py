@@ -197,3 +197,14 @@ def test_answers_and_their_model_pickle_after_use(states, successors):
 def test_long_values_are_written_in_lowest_terms():
     solution = exactirl.solve(exactirl.example("gridworld", size=20), "terrain")
     assert solution.to_json()["values"] == {state: str(value) for state, value in solution.values.items()}
+
+
+def test_values_print_as_a_dictionary_that_stops_early_only_if_it_is_huge():
+    values = exactirl.solve(exactirl.example("frozenlake"), "goal").values
+    assert repr(values) == repr(dict(values))
+    values = exactirl.solve(exactirl.example("gridworld", size=20), "terrain").values
+    whole, (start, _, end) = repr(dict(values)), repr(values).partition("… and ")
+    assert whole.startswith(start) and len(start) < len(whole) / 2
+    assert end == f"{400 - start.count(': ')} more}}"
+    with exactirl.showing():
+        assert repr(values) == whole
