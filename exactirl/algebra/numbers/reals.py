@@ -43,7 +43,7 @@ class Real(ABC):
 
     def decimal(self, digits: int = DIGITS) -> str:
         """Return `digits` significant digits; the last is off by less than one unit."""
-        low, high = self.enclosure(4 * digits + 32)
+        low, high = (fmpq(*end.as_integer_ratio()) for end in self.enclosure(4 * digits + 32))
         return decimal((2 * low + high) / 3, digits)
 
     def compare(self, other: "Real | fmpq") -> int:

@@ -61,10 +61,10 @@ class LeastSquares:
     def gram(self, rewards: Sequence[Vector]) -> list[list[Scalar]]:
         """Return the inner products of the canonical forms of some expected rewards."""
         # Canonical forms are orthogonal to shapings, so one factor of each product can stay short.
-        potentials, pulled = map(self.potential, rewards), [self.adjoint @ reward for reward in rewards]
+        pulled = [self.adjoint @ reward for reward in rewards]
         upper = [
             [self.inner(rewards[i], rewards[j]) + potential @ pulled[j] for j in range(i, len(rewards))]
-            for i, potential in enumerate(potentials)
+            for i, potential in enumerate(self.system.solve(-gradient) for gradient in pulled)
         ]
         return [[upper[min(i, j)][abs(i - j)] for j in range(len(rewards))] for i in range(len(rewards))]
 
