@@ -83,6 +83,10 @@ def quoted(name: object) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "…")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def listed(names: Iterable[object], most: int = 12) -> str:
     """Quote the first few names, and count the rest."""
     every = list(names)

@@ -12,9 +12,10 @@ from exactirl.derivations.derivation import Derivation, few
 from exactirl.derivations.document import Block, Bullets, Document, Paragraph, Part, Table
 from exactirl.derivations.statements import chain, eq
 from exactirl.derivations.terms import num, sym, total
+from exactirl.errors import counted
 from exactirl.mdp.solving.chain import Chain
 from exactirl.rewards.spaces.named import unreachable
-from exactirl.rewards.spaces.views import basis_table, counted, derive_basis, derive_dimension, in_brief
+from exactirl.rewards.spaces.views import basis_table, derive_basis, derive_dimension, in_brief
 
 _WORDS = {True: "yes", False: "no", None: "undecided"}
 

@@ -15,11 +15,10 @@ from exactirl.ambiguity.settings import Setting
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Document
 from exactirl.derivations.result import Result
-from exactirl.errors import UnknownName
+from exactirl.errors import UnknownName, counted
 from exactirl.mdp.model import Model, PolicyLike
 from exactirl.rewards.spaces.inclusions import Inclusions
 from exactirl.rewards.spaces.named import trivial
-from exactirl.rewards.spaces.views import counted
 
 if TYPE_CHECKING:
     import networkx

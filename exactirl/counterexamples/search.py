@@ -15,9 +15,8 @@ from exactirl.counterexamples.shrinking import shrink
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Block, Document, Paragraph, Table
 from exactirl.derivations.result import Result, exact
-from exactirl.errors import CheckFailed, InputError, LimitError, Undecided, quoted
+from exactirl.errors import CheckFailed, InputError, LimitError, Undecided, counted, quoted
 from exactirl.mdp.model import Model
-from exactirl.rewards.spaces.views import counted
 
 Predicate: TypeAlias = Callable[..., Any]
 """Takes a model and some rewards. True: the conjecture holds. False: it fails. None: it does not apply."""

@@ -12,7 +12,7 @@ from importlib import import_module
 from itertools import islice
 from typing import Any, TypeAlias
 
-from exactirl.errors import UnknownName
+from exactirl.errors import UnknownName, counted
 
 Part: TypeAlias = Any
 Block: TypeAlias = Any
@@ -103,7 +103,7 @@ class Table:
     def left_out(self) -> str:
         """The sentence that counts the rows not shown, if there are any."""
         more = self.total - len(self.rows)
-        return f"… and {more:,} more row{'s' * (more > 1)} (--all shows them)" if more > 0 else ""
+        return f"… and {counted(more, 'more row')} (--all shows them)" if more > 0 else ""
 
 
 @dataclass(frozen=True)

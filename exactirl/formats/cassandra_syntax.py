@@ -12,7 +12,7 @@ from flint import fmpq
 from exactirl import progress
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.vectors import Vector
-from exactirl.errors import InputError, UnknownName, at, quoted
+from exactirl.errors import InputError, UnknownName, at, counted, quoted
 from exactirl.formats.listings import read_count, read_numbers, starting_in
 from exactirl.formats.patterns import ANY, Patterns
 from exactirl.formats.slices import Text
@@ -214,7 +214,7 @@ class ParsedFile:
         elif end - first != prod(shape):
             given = " ".join(words[first:end][:12].tolist())
             raise InputError(
-                f"this {key} entry needs {prod(shape):,} number{'s' * (prod(shape) > 1)}, but has "
+                f"this {key} entry needs {counted(prod(shape), 'number')}, but has "
                 + (f"{end - first:,}: {quoted(given)}" if given else "none")
             )
         else:

@@ -13,7 +13,7 @@ from exactirl.algebra.scalars import FieldElement, Number, Scalar, public
 from exactirl.algebra.vectors import Vector
 from exactirl.derivations.document import Document, Paragraph, Table
 from exactirl.derivations.result import Displayed
-from exactirl.errors import InputError, NoDiscount, UnknownName, listed, located, quoted
+from exactirl.errors import InputError, NoDiscount, UnknownName, counted, listed, located, quoted
 from exactirl.mdp.layout import Layout
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.process import Process
@@ -198,7 +198,7 @@ class Model(Displayed):
         return isinstance(other, Model) and all(getattr(self, part) == getattr(other, part) for part in parts)
 
     def __repr__(self) -> str:
-        sizes = f"{len(self.states):,} states, {self.layout.size:,} choices"
+        sizes = f"{counted(len(self.states), 'state')}, {counted(self.layout.size, 'choice')}"
         return f"<Model: {sizes}, rewards {list(self.rewards)}>"
 
     def summary(self) -> Document:

@@ -10,7 +10,7 @@ from exactirl import progress
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Block, Bullets, Document, Heading, Paragraph, Table, showing
 from exactirl.derivations.result import Result
-from exactirl.errors import InputError, UnknownName
+from exactirl.errors import InputError, UnknownName, counted
 from exactirl.mdp.model import Model, require_model
 from proofs_checks.claims import views
 from proofs_checks.claims.claim import Claim
@@ -84,7 +84,7 @@ class Findings(Result):
     def _counts(self) -> str:
         counts = Counter(finding.verdict for finding in self)
         listed = ", ".join(f"{counts[v]} {v}" for v in Verdict if counts[v] or v is Verdict.FAILED)
-        return f"{len(self.claims)} claim{'s' * (len(self.claims) != 1)}: {listed}"
+        return f"{counted(len(self.claims), 'claim')}: {listed}"
 
     def to_json(self) -> dict[str, Any]:
         return {

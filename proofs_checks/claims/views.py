@@ -11,6 +11,7 @@ from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Block, Bullets, Paragraph, Part, Table, row_limit
 from exactirl.derivations.numerals import exact, is_sympy
 from exactirl.derivations.terms import matrix, num
+from exactirl.errors import counted
 from proofs_checks.claims.claim import CONSEQUENCE, EXHAUSTIVE, INSTANCES, SYMBOLIC, WITNESS, Claim
 from proofs_checks.claims.run import Finding, Shown, Verdict
 from proofs_checks.claims.tools.packed import Named
@@ -57,7 +58,7 @@ def derivation(finding: Finding, on_model: bool) -> Derivation:
         steps.say(reason(finding))
     if finding.verdict is not Verdict.NOT_APPLICABLE:
         which = " of the repaired statement" if finding.verdict in _REASON else ""
-        cases = f"{finding.cases:,} case{'s' * (finding.cases != 1)} met the hypothesis{which}"
+        cases = f"{counted(finding.cases, 'case')} met the hypothesis{which}"
         evidence = f"{finding.evidence} ({STRENGTH[finding.evidence]})"
         steps.add(*_labelled(Evidence=evidence, Covered=f"{finding.scope}; {cases}"))
     return steps

@@ -13,14 +13,11 @@ from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Document, Paragraph, Part, Table, row_limit
 from exactirl.derivations.statements import Chain, eq
 from exactirl.derivations.terms import num, sym, total
+from exactirl.errors import counted
 from exactirl.mdp.reward import Reward
 from exactirl.rewards.spaces.subspaces import Subspace
 
 MAX_PRINTED = 20_000
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def label_text(label: str | tuple[str | None, ...]) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from flint import fmpq
 
 from exactirl.algebra.vectors import Vector
-from exactirl.errors import LimitError, Undecided, listed
+from exactirl.errors import LimitError, Undecided, counted, listed
 from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.symbolic.parametric import specialise
@@ -255,7 +255,7 @@ def _users_cases(run: Run, least_actions: int) -> list[Case]:
     if added := [name for name in case.model.rewards if name not in given]:
         notes.append(f"{_rewards(added)} added for this check")
     left_out = len(model.states) - len(case.states)
-    less = f" (less {left_out:,} unreachable state{'s' * (left_out > 1)})" * bool(left_out)
+    less = f" (less {counted(left_out, 'unreachable state')})" * bool(left_out)
     run.scope = f"your model{less}, with {' and '.join(notes)}"
     if model.parameters:
         if not (points := list(islice(model.parameters.samples(), run.size(3, 8)))):
