@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 import exactirl
 from exactirl.algebra.solving import substitution, systems
 from exactirl.mdp.solving import induction, optimality, paths
+from exactirl.mdp.solving.chain import Chain
 from exactirl.mdp.solving.greedy import Guesser
 from exactirl.mdp.solving.induction import Induction
 from tests import strategies
+from tests.benchmarks.families import FAMILIES
 from tests.brute import Brute
 
 
@@ -208,3 +210,15 @@ def test_values_print_as_a_dictionary_that_stops_early_only_if_it_is_huge():
     assert end == f"{400 - start.count(': ')} more}}"
     with exactirl.showing():
         assert repr(values) == whole
+
+
+@pytest.mark.parametrize("family", ["dense", "17 digits", "acyclic", "discount 0.9999"])
+def test_visits_are_approached_with_an_exact_and_shrinking_residual(family):
+    model = FAMILIES[family](100)
+    chain, initial = Chain.uniform(model.process), model.initial[model.layout.live]
+    near, before = systems.Approximation(chain.system.T, initial), initial.bound()
+    for _ in range(2):
+        assert not near.exact and near.residual.bound() < before / 2**20
+        assert near.residual == initial - chain.system.matrix.T @ near.solution
+        before = near.residual.bound()
+        near.refine()

@@ -15,7 +15,7 @@ from exactirl.algebra.solving.guesses import FloatSolver, Stalled, float_solver
 from exactirl.algebra.solving.lifting import Lifting
 from exactirl.algebra.solving.reconstruction import short_fractions
 from exactirl.algebra.solving.substitution import Substitution, peeled
-from exactirl.algebra.vectors import Integer, Vector, narrow, objects
+from exactirl.algebra.vectors import Floats, Integer, Vector, narrow, objects
 
 _TINY = 200
 """Up to this many cells in a factor, forming A with short rows costs more than solving with long ones."""
@@ -51,6 +51,11 @@ class System:
         for factor in reversed(self.factors):
             vector = factor @ vector
         return vector
+
+    def step(self, guess: Floats, exponent: int) -> tuple[Vector, Vector]:
+        """Return a short x near `guess * 2**exponent`, and A·x."""
+        vector = Vector.near(guess, exponent)
+        return vector, self.apply(vector)
 
     def solve(self, target: Vector) -> Vector:
         """Return the exact solution."""
@@ -140,6 +145,14 @@ class _Transposed(System):
         system._denominators = self._system._denominators
         return system, padding * scales
 
+    def step(self, guess: Floats, exponent: int) -> tuple[Vector, Vector]:
+        if self._scaled is None:
+            return super().step(guess, exponent)
+        system, scales = self._scaled
+        sizes, shift = scales.floats()
+        vector, image = system.step(guess / sizes, exponent - shift)
+        return vector * scales, image
+
     def solve(self, target: Vector) -> Vector:
         if self._scaled is None or not target.rational:
             return super().solve(target)
@@ -209,8 +222,8 @@ class Approximation:
         guess = self.system.guess(wanted)
         if not np.isfinite(guess).all():
             raise Stalled
-        step = Vector.near(guess, exponent)
-        residual = self.residual - self.system.apply(step)
+        step, image = self.system.step(guess, exponent)
+        residual = self.residual - image
         if 256 * residual.bound() > self.residual.bound():
             raise Stalled
         self.solution, self.residual, self._steps = self.solution + step, residual, self._steps + 1
