@@ -11,14 +11,19 @@ from hypothesis import strategies as st
 from scipy.optimize import nnls
 
 import exactirl
+from exactirl.algebra.vectors import Vector
 from exactirl.ambiguity.robustness.agreement import behave_alike
+from exactirl.ambiguity.robustness.distance_range import Unseen, to_affine_space
 from exactirl.ambiguity.robustness.learnt import learnable
+from exactirl.ambiguity.robustness.misspecification import Misspecification
 from exactirl.ambiguity.robustness.real_rewards import RealReward
 from exactirl.ambiguity.robustness.verdict import robustness
 from exactirl.errors import InputError, Undecided
 from exactirl.mdp.examples import example
+from exactirl.mdp.reward import Reward
 from tests import strategies
 from tests.ambiguity.dense import bandit, kernel
+from tests.benchmarks.families import FAMILIES
 from tests.brute import Brute, dot
 from tests.soft import behave, close, mp, tabled
 
@@ -357,3 +362,27 @@ def test_the_furthest_member_is_an_edge_if_none_makes_an_obtuse_angle():
     learnt = learnable(model, "goal", "optimal")
     edges = (exactirl.distance(model, "goal", {s: {a: -1}}).value for s, a in learnt.rewards.penalised)
     assert (learnt.extremes.against, learnt.greatest) == (0, max(edges))
+
+
+@pytest.mark.parametrize("family", ["banded", "acyclic", "dense", "deterministic", "slippery grid"])
+@pytest.mark.parametrize("actual", ["boltzmann", "boltzmann,beta=3"])
+def test_the_digits_of_a_large_class_are_those_of_its_exact_distances(family, actual, monkeypatch):
+    model = FAMILIES[family](58)
+    found = learnable(model, "reward", "boltzmann", actual, assumed_discount="1/2")
+    digits = [number.decimal(40) for number in (found.least, found.greatest)]
+    assert found.extremes.exactly.cache_info().misses == 0
+    monkeypatch.setattr("exactirl.ambiguity.robustness.distance_range.SMALL", 1000)
+    exact = learnable(model, "reward", "boltzmann", actual, assumed_discount="1/2")
+    assert digits == [number.decimal(40) for number in (exact.least, exact.greatest)]
+    assert found.to_json() == exact.to_json()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_digits_hold_for_a_point_that_is_not_the_truth(seed):
+    model, random = FAMILIES["banded"](52), np.random.default_rng(seed)
+    unseen = Unseen(Misspecification.of(model, "boltzmann", None, None, "1/2", "actual").assumed)
+    truth, offset = (Vector.integers(random.integers(-9, 9, model.layout.size)) for _ in range(2))
+    point = RealReward.of(None, Reward.of(model.layout, offset))
+    found = to_affine_space(unseen, truth[model.reachable.choices], point)
+    digits = found.least.decimal(40), found.greatest.decimal(40)
+    assert digits == (found.exactly().least.decimal(40), found.exactly().greatest.decimal(40))

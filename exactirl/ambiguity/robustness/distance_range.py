@@ -2,11 +2,14 @@
 
 Up to trivial rewards, what a learner cannot see is a subspace W. A class is a point plus W, or W plus a cone.
 The nearest direction in it is the projection of the truth, and the furthest that of its negative.
+
+In a large model the exact projections are long, and wait. A bound on the least singular value of a basis of W
+turns the gradient at a rough projection into a bound on its error, and so gives certified digits.
 """
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 from flint import arb, ctx, fmpq
@@ -15,12 +18,14 @@ from exactirl import progress
 from exactirl.algebra.indices import Indices, Mask, positions
 from exactirl.algebra.matrices import SMALL, Matrix
 from exactirl.algebra.numbers.chords import Chord
+from exactirl.algebra.numbers.deferred import Deferred
 from exactirl.algebra.numbers.reals import Real
 from exactirl.algebra.ranks.blocks import beside
 from exactirl.algebra.ranks.kernels import Kernel
+from exactirl.algebra.ranks.singular import least_singular_value
 from exactirl.algebra.solving.systems import Approximation, System
 from exactirl.algebra.vectors import Vector
-from exactirl.ambiguity.inverse.members import rational_parts
+from exactirl.ambiguity.inverse.members import is_neutral, rational_parts
 from exactirl.ambiguity.robustness.misspecification import Agent, steerable_states
 from exactirl.ambiguity.robustness.real_rewards import (
     HALF,
@@ -31,7 +36,9 @@ from exactirl.ambiguity.robustness.real_rewards import (
     norm_error,
 )
 from exactirl.errors import Undecided
-from exactirl.rewards.distances.canonical import LeastSquares, least_squares
+from exactirl.mdp.process import Process
+from exactirl.rewards.distances.canonical import GramBalls, LeastSquares, least_squares
+from exactirl.rewards.distances.radicals import radicands
 
 _ROUNDS = 200
 
@@ -41,7 +48,7 @@ class Extremes:
     """The infimum and supremum of the distance, and what they come from.
 
     `square` is ‖c(R)‖². `towards` and `against` are the squared lengths of the projections of c(R) and −c(R)
-    on the class's directions, where those are rational.
+    on the class's directions, where those are rational. If they are long they wait, and `exactly` finds them.
     """
 
     least: Real
@@ -49,6 +56,7 @@ class Extremes:
     square: fmpq | None = None
     towards: fmpq | None = None
     against: fmpq | None = None
+    exactly: Callable[[], "Extremes"] | None = None
 
 
 class Unseen:
@@ -79,16 +87,24 @@ class Unseen:
         # Up to functions of the state, only the differences between a state's rows are left.
         return np.concatenate([Kernel(shaping - shaping.take(first[place])).pivots, size + states])
 
+    def _basis(self, rows: Mask) -> tuple[Indices, Matrix]:
+        """Return which columns are a basis on these rows, and that basis."""
+        pivots, kept = self._independent(np.flatnonzero(rows)), self.columns.take(np.flatnonzero(rows))
+        return pivots, kept.relabelled(positions(pivots, kept.width), len(pivots))
+
+    @cached_property
+    def _basis_all(self) -> tuple[Indices, Matrix]:
+        return self._basis(~self.free)
+
     def _fit(self, rows: Mask, exactly: bool = True) -> Callable[[Vector], Vector]:
         """Return the map from a vector to the weights of the columns that fit it best on these rows."""
-        kept = self.columns.take(np.flatnonzero(rows))
-        if not len(pivots := self._independent(np.flatnonzero(rows))):
-            return lambda target: Vector.zeros(kept.width)
-        basis = kept.relabelled(positions(pivots, kept.width), len(pivots))
+        pivots, basis = self._basis_all if (rows != self.free).all() else self._basis(rows)
+        if not len(pivots):
+            return lambda target: Vector.zeros(self.columns.width)
         adjoint = (basis * self.squares.weights[rows]).T
         system = System(adjoint, basis)
         solve = system.solve if exactly else lambda target: Approximation(system, target).solution
-        return lambda target: solve(adjoint @ target[rows]).placed(pivots, kept.width)
+        return lambda target: solve(adjoint @ target[rows]).placed(pivots, self.columns.width)
 
     @cached_property
     def _fit_all(self) -> Callable[[Vector], Vector]:
@@ -96,7 +112,18 @@ class Unseen:
 
     def residual(self, target: Vector) -> Vector:
         """Return the part of a vector that is orthogonal to the space."""
+        if (basis := self._basis_all[1]).width == basis.height:
+            return Vector.zeros(len(target))
         return (target - self.columns @ self._fit_all(target)) * Vector.integers(~self.free)
+
+    def residual_balls(self, first: Vector, second: Vector) -> GramBalls | None:
+        """Enclose the inner products of two residuals, unless exact ones cost less, or no bound is found."""
+        rows, basis = ~self.free, self._basis_all[1]
+        if not SMALL < basis.width < basis.height or not (least := least_singular_value(basis)):
+            return None
+        # Projections ask of M only that its rows sum to under 2 in size, and that ‖Mx‖ ≥ (1 − γ)‖x‖∞.
+        process = Process(np.arange(basis.width + 1), basis * fmpq(1, 2), 1 - least / 2)
+        return GramBalls(LeastSquares(process, self.squares.weights[rows]), first[rows], second[rows])
 
     def spans(self, vectors: Iterable[Vector]) -> bool:
         return all(self.residual(vector).is_zero() for vector in vectors)
@@ -157,9 +184,48 @@ def _from_trivial(some: bool, every: bool) -> Extremes:
 
 def to_affine_space(unseen: Unseen, truth: Vector, point: RealReward) -> Extremes:
     """Return the distances from an expected reward to `point` + W, for W ≠ 0."""
+    process, beyond = unseen.squares.process, cache(lambda: unseen.residual(truth))
+    exactly = cache(lambda: _exactly(unseen, truth, beyond(), point))
+    if process.size > SMALL:
+        if point.rational and (found := _by_digits(unseen, truth, point.near(unseen.judge, 0), exactly)):
+            return found
+        if beyond().is_zero() and not is_neutral(process, truth):
+            return Extremes(ZERO, ONE, exactly=exactly)
+    return exactly()
+
+
+def _by_digits(
+    unseen: Unseen, truth: Vector, offset: Vector, exactly: Callable[[], Extremes]
+) -> Extremes | None:
+    """Return the distances with their exact forms waiting, if balls show that nothing is degenerate."""
+    # The offset is mostly the truth, and a vector of zeros costs nothing.
+    if (residuals := unseen.residual_balls(truth, offset - truth)) is None:
+        return None
+
+    def products() -> tuple[arb, arb, arb]:
+        own, mixed, other = residuals.balls()
+        return own, own + mixed, own + 2 * mixed + other
+
+    with ctx.workprec(64):
+        beyond, _, length = products()
+    if not (beyond > 0 and length > 0):
+        return None
+    canonical = GramBalls(unseen.squares, truth, Vector.zeros(len(truth)))
+
+    def ball(sign: int) -> arb:
+        square, (beyond, both, length) = canonical.balls()[0], products()
+        share = (sign * both).max(0)
+        cosine = (1 - (beyond - share * share / length) / square).nonnegative_part().sqrt()
+        return ((1 - sign * cosine) / 2).nonnegative_part().sqrt()
+
+    least = Deferred(partial(ball, 1), lambda: exactly().least, partial(radicands, "half"))
+    greatest = Deferred(partial(ball, -1), lambda: exactly().greatest, partial(radicands, "half"))
+    return Extremes(ZERO if offset == truth else least, greatest, exactly=exactly)
+
+
+def _exactly(unseen: Unseen, truth: Vector, beyond: Vector, point: RealReward) -> Extremes:
     judge, inner = unseen.judge, unseen.squares.inner
     [[square]] = unseen.squares.gram([truth])
-    beyond = unseen.residual(truth)
     within = square - inner(beyond, truth)
     if square and within == square:
         return Extremes(ZERO, ONE, square, square, square)

@@ -193,6 +193,7 @@ def explain_learnable(result: Learnable) -> Derivation:
     if extremes is None:
         return proof
     proof.section("Distance from the truth")
+    extremes = extremes.exactly() if extremes.exactly else extremes
     truth, square = sym("c")(sym("R")), extremes.square
     if square is None:
         proof.step(
