@@ -1,8 +1,8 @@
 """Decide whether one partition refines another (Definition 3), with a reason or two rewards against it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, pairwise
 from typing import TypeAlias
 
@@ -28,7 +28,7 @@ from exactirl.rewards.all_dynamics.verdict import dead_ends, decisions, live_sta
 from exactirl.rewards.spaces import named as spaces
 from exactirl.rewards.spaces.views import in_brief
 
-Pairs: TypeAlias = Iterable[tuple[Reward, Reward]]
+Pairs: TypeAlias = Callable[[], Iterable[tuple[Reward, Reward]]]
 """Pairs of which one is a witness. They are made when a witness is asked for."""
 
 
@@ -50,7 +50,7 @@ class Refinement(Displayed):
         if self.candidates is None:
             return None
         finer, coarser = self.partitions
-        for pair in self.candidates:
+        for pair in self.candidates():
             if finer.same(*pair) and not coarser.same(*pair):
                 return pair
         raise CheckFailed("no two rewards show that {} does not refine {}".format(*self.names))
@@ -80,7 +80,7 @@ def _decide(f: Partition, g: Partition, nested: bool) -> tuple[str, Pairs | None
             assert direction is not None
             yield from ((zero, direction), (zero, -direction))
 
-        return "Something can be added that keeps the first and changes the second.", moved()
+        return "Something can be added that keeps the first and changes the second.", moved
     inside = (
         f"All that can be added under the first (dimension {f.invariant.dimension:,}) can be added under the "
         f"second (dimension {g.invariant.dimension:,})."
@@ -98,7 +98,7 @@ def _decide(f: Partition, g: Partition, nested: bool) -> tuple[str, Pairs | None
             assert reward is not None
             yield from ((reward, 2 * reward), (-reward, -2 * reward))
 
-        return "Positive scaling keeps the first and changes the second.", scaled()
+        return "Positive scaling keeps the first and changes the second.", scaled
     if isinstance(f, AllDynamicsOrder):
         return _from_all_dynamics(model, g)
     if isinstance(f, Rays):
@@ -122,8 +122,8 @@ def _from_values(model: Model, g: Partition) -> tuple[str, Pairs | None]:
     choices = _reachable_first(model, np.flatnonzero(np.diff(process.starts)[process.owner] > 1))
     if _losing(model, choices[:1]) in g.invariant and spaces.state_action(model, choices) <= g.invariant:
         return "V* fixes the mean of each state's only action, and the second ignores all other states.", None
-    lowered = ((zero, _losing(model, np.array([choice]))) for choice in choices)
-    return "Lowering one of several optimal actions keeps V*, and changes the second.", lowered
+    reason = "Lowering one of several optimal actions keeps V*, and changes the second."
+    return reason, lambda: ((zero, _losing(model, np.array([choice]))) for choice in choices)
 
 
 def _reachable_first(model: Model, choices: Indices) -> Indices:
@@ -155,13 +155,14 @@ def _from_all_dynamics(model: Model, g: Partition) -> tuple[str, Pairs | None]:
         tilt = 4 / (1 - model.gamma) if isinstance(model.gamma, fmpq) else 1000
         return (
             "Positive payments on one choice order policies alike, whichever next state they favour.",
-            tilted(),
+            tilted,
         )
     choice = int(model.layout.offsets[live_starts(model)[0]])
     dead, whole = dead_ends(model, choice), paying_on(model, choice, {})
     if dead[list(model.transitions.row(choice))].all() and whole not in g.invariant:
         pair = whole, paying_on(model, choice, dict.fromkeys(np.flatnonzero(dead).tolist(), -1))
-        return "The start meets no decision, so what it pays matters only at unreachable states.", [pair]
+        reason = "The start meets no decision, so what it pays matters only at unreachable states."
+        return reason, partial(iter, [pair])
     if not placeable(model):
         raise Undecided("≡_Ω is not compared with o* when the model's single decision is unreachable")
     return "Under the model's own τ, the rewards of a class are positive multiples up to shaping.", None
@@ -177,7 +178,7 @@ def _to_rays(model: Model, g: Partition) -> tuple[str, Pairs | None]:
         for choice in _reachable_first(model, others):
             yield reward, reward + _losing(model, np.array([choice]))
 
-    return "Making one bad action worse keeps the optimal actions, and changes the order.", deepened()
+    return "Making one bad action worse keeps the optimal actions, and changes the order.", deepened
 
 
 def _between_scopes(f: OptimalActions, g: OptimalActions) -> tuple[str, Pairs | None]:
@@ -189,7 +190,7 @@ def _between_scopes(f: OptimalActions, g: OptimalActions) -> tuple[str, Pairs | 
             # The first action of each state that can go on avoiding it, and anywhere else the first action.
             worse = ~np.isin(np.arange(model.layout.size), process.best(safe.astype(np.int64)))
             pair = _losing(model, worse), _losing(model, worse & (process.owner != state))
-            return "An optimal policy can avoid a state that has several actions.", [pair]
+            return "An optimal policy can avoid a state that has several actions.", partial(iter, [pair])
     return "Every policy visits every reachable state that has several actions.", None
 
 

@@ -42,6 +42,13 @@ class Result(Displayed):
     def __repr__(self) -> str:
         return str(self)
 
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        from pickle import loads
+
+        from exactirl.derivations.pickling import pickled
+
+        return loads, (pickled(self),)
+
     @property
     def exit_status(self) -> int:
         """The command's exit status: 0 for an answer, whether yes or no."""
