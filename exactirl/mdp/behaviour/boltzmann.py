@@ -5,11 +5,11 @@ Everything goes through logarithms of probabilities, so no size of logit overflo
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
 
+import numpy as np
 from flint import arb, ctx, fmpq, fmpz
 
-from exactirl.algebra.indices import Indices, Mask, owners
+from exactirl.algebra.indices import Indices, Mask, owners, reduce_segments
 from exactirl.algebra.numbers.enclosures import Enclosed, Near, entry_ball, remembered
 from exactirl.algebra.numbers.rationals import DIGITS, decimal
 from exactirl.algebra.numbers.reals import Real, dyadic
@@ -30,23 +30,19 @@ def optimal_advantages(process: Process, expected: Vector) -> Vector:
 
 def softmax(starts: Indices, logits: Vector, bits: int) -> tuple[Vector, Vector]:
     """Return each state's log Σ exp(logit), and each choice's probability, within 2⁻ᵇⁱᵗˢ."""
-    greatest, places = logits.maxima(starts), bits + 8
-    gaps = (logits - greatest[owners(starts)]).floored(places).tops.tolist()
-    sums, chances = [], []
+    owner, greatest = owners(starts), logits.maxima(starts)
+    # Each term is off by under 3 in the last place, and each state's total is at least 1.
+    places = bits + 8 + int(np.diff(starts).max(initial=0)).bit_length()
+    gaps = (logits - greatest[owner]).floored(places).tops.tolist()
     with ctx.workprec(places + 32):
-        unit = arb(2) ** places
-        # A term below e^−(places + 64) is lost in the error, and its exponential is not worth computing.
-        least, lost = -(places + 64) << places, arb(0, arb(2) ** -(places + 64))
-        powers = {gap: (arb(gap) / unit).exp() if gap > least else lost for gap in set(gaps)}
-        for start, end in pairwise(starts.tolist()):
-            terms = [powers[gap] for gap in gaps[start:end]]
-            total = sum(terms, arb(0))
-            sums.append(_floor(total.log() * unit))
-            share = unit / total
-            chances += [_floor(term * share) for term in terms]
-    return greatest.floored(places) + Vector(objects(sums), 1 << places), Vector(
-        objects(chances), 1 << places
-    )
+        # A term below e^−places rounds to 0, and its exponential is not worth computing.
+        unit, least = arb(2) ** places, -places << places
+        powers = {gap: _floor((gap / unit).exp() * unit) if gap > least else 0 for gap in set(gaps)}
+        terms = objects([powers[gap] for gap in gaps])
+        totals = reduce_segments(np.add, terms, starts, 0)
+        sums = objects([_floor((total / unit).log() * unit) for total in totals.tolist()])
+    chances = Vector((terms << places) // totals[owner], 1 << places)
+    return greatest.floored(places) + Vector(sums, 1 << places), chances
 
 
 def _floor(ball: arb) -> int | fmpz:
@@ -117,7 +113,7 @@ class Probability(Enclosed):
         """Return certified digits, however small the number is."""
         if (value := self.rational()) is not None:
             return decimal(value, digits)
-        bits = 4 * digits + 32
+        bits = 4 * digits + 24
         with ctx.workprec(bits):
             logarithm = self.logarithm()
         if logarithm > -100:

@@ -5,10 +5,15 @@ In units of α, the soft values solve log Σₐ exp (r + MV)(s, a) = 0. The left
 proposes V; only that bound, in ball arithmetic, says how good it is.
 """
 
+from contextlib import suppress
+
+import numpy as np
 from flint import fmpq
 
 from exactirl import progress
+from exactirl.algebra.matrices import SMALL, Matrix
 from exactirl.algebra.numbers.rationals import magnitude
+from exactirl.algebra.solving.guesses import Stalled, float_solver
 from exactirl.algebra.solving.systems import Approximation
 from exactirl.algebra.vectors import Vector
 from exactirl.errors import Undecided
@@ -20,6 +25,8 @@ from exactirl.mdp.solving.optimality import optimise
 
 _MOST_GAIN = 256
 """The most bits that one step tries to gain. More would lengthen the entries of its linear system."""
+
+_FLOAT_STEPS = 30
 
 
 class SoftValues:
@@ -36,7 +43,7 @@ class SoftValues:
         else:
             self._start = optimise(process, scaled).values
         self._shaped = scaled + process.shaping @ self._start
-        self._correction, self._known = Vector.zeros(process.size), -1
+        self._correction, self._known = _guess(process, self._shaped), -1
 
     def values(self, bits: int) -> Vector:
         """Return V/α within 2⁻ᵇⁱᵗˢ."""
@@ -58,7 +65,7 @@ class SoftValues:
             if not (allowance := allowance - 1):
                 raise Undecided("soft policy iteration does not settle the MCE policy of this model")
             progress.report(f"enclosing the MCE policy: {max(self._known, 0):,} of {bits:,} bits")
-            gain = min(max(self._known, 40), _MOST_GAIN, bits - self._known + 8) + horizon
+            gain = min(max(self._known, 48), _MOST_GAIN, bits - self._known + 8) + horizon
             places = max(self._known, 0) + 2 * gain + 16
             residual, policy = softmax(self.process.starts, self._logits(places), places)
             error = (residual.bound() + fmpq(2, 2**places)) / self._gap
@@ -75,6 +82,28 @@ class SoftValues:
             part = Approximation(system, residual)
             step, residual = step + part.solution, part.residual
         return step
+
+
+def _guess(process: Process, logits: Vector) -> Vector:
+    """Take the first steps in floats, which cost a small part of those in balls."""
+    starts, owner = process.starts[:-1], process.owner
+    best, least = np.zeros(process.size), np.inf
+    if process.size <= SMALL or _bits_of(1 / (1 - process.discount)) > 30:
+        return Vector.zeros(process.size)
+    with suppress(Stalled), np.errstate(all="ignore"):
+        values, shaping, rewards = best, process.shaping.guess, np.ldexp(*logits.floats())
+        mixing = Matrix.selecting(owner, process.size).T
+        for _ in range(_FLOAT_STEPS):
+            shaped = rewards + shaping @ values
+            residual = np.logaddexp.reduceat(shaped, starts)
+            if (size := np.abs(residual).max(initial=0)) < least:
+                best, least = values, size
+            if not 1e-13 * (1 + np.abs(values).max(initial=0)) < size < np.inf:
+                break
+            values = values - float_solver(mixing.holding(np.exp(shaped - residual[owner])) @ shaping)(
+                residual
+            )
+    return Vector.near(best)
 
 
 def _bits_of(number: fmpq) -> int:
