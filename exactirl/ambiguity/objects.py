@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from exactirl.algebra.matrices import Matrix
-from exactirl.algebra.ranks.blocks import one_row
+from exactirl.algebra.ranks.blocks import ascending, one_row
 from exactirl.ambiguity import relations
 from exactirl.ambiguity.partitions import (
     Affine,
@@ -31,7 +31,7 @@ from exactirl.rewards.spaces import named as spaces
 from exactirl.rewards.spaces.frames import Frame
 from exactirl.rewards.spaces.subspaces import Subspace
 
-MAX_WEIGHTS = 1_000_000
+MAX_WEIGHTS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -220,10 +220,10 @@ def _form(model: Model, weights: Reward, expected: bool) -> Matrix:
             raise LimitError(f"a linear object may weigh at most {MAX_WEIGHTS:,} triples at a time")
         rows = np.add.outer(choices * frame.states, np.arange(frame.states))
         columns = np.add.outer(np.arange(model.layout.size) * frame.states, arrivals)
-        triples = np.union1d(np.union1d(rows, columns), frame.numbers(weights.on_triple))
+        triples = ascending(np.concatenate([rows.ravel(), columns.ravel(), frame.numbers(weights.on_triple)]))
     values = weights.at(*np.divmod(triples, frame.states))
     row = one_row(values * model.transitions.entries if expected else values)
-    return row @ Matrix.selecting(triples, frame.triples)
+    return Matrix(row.starts, triples[row.columns], row.entries, frame.triples)
 
 
 def find_objects(model: Model, given: ObjectLike | Iterable[ObjectLike]) -> tuple[RewardObject, ...]:

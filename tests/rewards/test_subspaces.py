@@ -1,16 +1,19 @@
 from fractions import Fraction
 from itertools import permutations
+from random import Random
 
 import pytest
 from flint import fmpq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import exactirl
 from exactirl import load
 from exactirl.errors import InputError
 from exactirl.rewards.spaces.named import SPACES, span, subspace
 from tests import strategies
 from tests.ambiguity.dense import Dense, meet, project, two_models
+from tests.benchmarks.families import FAMILIES, with_relatives
 from tests.brute import echelon
 
 NAMES = st.sampled_from(list(SPACES))
@@ -83,3 +86,18 @@ def test_containment_in_a_large_model_agrees_with_the_rank_of_the_sum():
         common = first & second
         assert common.dimension == first.dimension + second.dimension - (first + second).dimension
         assert common.sample() in first and common.sample() in second and common.explain().checks
+
+
+def test_a_few_features_of_a_large_model_span_what_they_should():
+    model = with_relatives(FAMILIES["banded"](300))
+    one, two, three = model.rewards.values()
+    space = exactirl.span(model, [one, two, one * "1/3" - two * 10**30, one * 0])
+    assert (space.dimension, one + two in space, three in space) == (2, True, False)
+    assert exactirl.span(model, [one, two, three]).dimension == 3
+
+
+@pytest.mark.parametrize("size", [0, 1, 9, 10**30])
+def test_a_sample_has_the_draws_of_randint(size):
+    model, random = FAMILIES["banded"](5), Random(size)
+    drawn = exactirl.subspace(model, "state-action").sample(size, size)
+    assert list(drawn.on_choice) == [random.randint(-size, size) for _ in range(model.layout.size)]

@@ -20,7 +20,7 @@ from exactirl.algebra.solving.reconstruction import random_weights
 from exactirl.algebra.symbolic.functions import unrecorded
 from exactirl.algebra.vectors import Vector
 
-_LARGE, _SPARSE = 4 * SMALL, 16
+_LARGE, _SPARSE, _TALL = 4 * SMALL, 16, 1024
 
 
 class Kernel:
@@ -35,6 +35,8 @@ class Kernel:
 
     def __init__(self, matrix: Matrix) -> None:
         self.matrix = matrix
+        # A few columns need few pivots, which do not pay for turning very many rows into dictionaries.
+        tall = matrix.entries.rational and matrix.width <= SMALL // 2 and matrix.height > _TALL
         whole = not matrix.entries.rational or matrix.width <= SMALL // 2
         self._lone, self._solving, rest = _lone_columns(matrix)
         rest = rest.integer_rows[0] if rest.entries.rational else rest
@@ -43,7 +45,7 @@ class Kernel:
             originals = np.where(np.diff(self._copies.starts), -1, np.arange(matrix.width))
             rest = rest.relabelled(originals, matrix.width)
         self._steps, self.divisors = dict[int, Row](), list[Scalar]()
-        if whole or _worth_pivoting(rest):
+        if not tall and (whole or _worth_pivoting(rest)):
             self._steps, self.divisors = eliminate(rows := rest.dicts(), whole)
             rest = Matrix.of(filter(None, rows), matrix.width)
         self._columns, [core] = compressed(rest.take(np.flatnonzero(np.diff(rest.starts))))

@@ -35,6 +35,8 @@ def eliminate(rows: list[Row], whole: bool) -> tuple[dict[int, Row], list[Scalar
     divisors = []
     while pending:
         before, i, _ = heappop(pending)
+        while pending and pending[0][:2] == (before, i):  # or else the copies would pile up
+            heappop(pending)
         if not (row := rows[i]):
             continue
         cost, _, pivot = now = cheapest(i)
@@ -49,10 +51,12 @@ def eliminate(rows: list[Row], whole: bool) -> tuple[dict[int, Row], list[Scalar
         rows[i], inverse = {}, 1 / divisors[-1]
         steps[pivot] = row = {column: entry * inverse for column, entry in row.items()}
         changed = holders.pop(pivot) - {i}
-        for k in changed:
-            _subtract(rows[k], rows[k].pop(pivot), row)
-            for column in row:
-                (holders[column].add if column in rows[k] else holders[column].discard)(k)
+        # Only the pivots bear on the rank, so an entry that may vanish puts no condition on the parameters.
+        with unrecorded():
+            for k in changed:
+                _subtract(rows[k], rows[k].pop(pivot), row)
+                for column in row:
+                    (holders[column].add if column in rows[k] else holders[column].discard)(k)
         for column in row:
             holders[column].discard(i)
             if len(holders[column]) == 1:
@@ -66,16 +70,15 @@ def eliminate(rows: list[Row], whole: bool) -> tuple[dict[int, Row], list[Scalar
 
 def substitute(steps: dict[int, Row], values: list[Row]) -> None:
     """Fill in each pivot's `values`, one for each of several solutions, from those of the other columns."""
-    for pivot, row in reversed(steps.items()):
-        for column, entry in row.items():
-            _subtract(values[pivot], entry, values[column])
+    with unrecorded():
+        for pivot, row in reversed(steps.items()):
+            for column, entry in row.items():
+                _subtract(values[pivot], entry, values[column])
 
 
 def _subtract(row: Row, factor: Scalar, other: Row) -> None:
-    # Only the pivots bear on the rank, so an entry that may vanish puts no condition on the parameters.
-    with unrecorded():
-        for column, entry in other.items():
-            if value := row.get(column, 0) - factor * entry:
-                row[column] = value
-            else:
-                row.pop(column, None)
+    for column, entry in other.items():
+        if value := row.get(column, 0) - factor * entry:
+            row[column] = value
+        else:
+            row.pop(column, None)

@@ -115,9 +115,15 @@ class Frame:
 
     def values(self, forms: Matrix, reward: Reward) -> Vector:
         """Return the value of each form at one reward."""
-        entries, scales = _by_row(forms)
-        paid = self._checked(reward).at(*np.divmod(forms.columns, self.states))
-        return (entries * paid).sums(forms.starts) * scales
+        (entries, scales), table = _by_row(forms), self._checked(reward).on_triple
+        choices, arrivals = np.divmod(forms.columns, self.states)
+        # The parts are added after they are summed, so that their denominators meet once a row.
+        paid = [table.lookup(choices, arrivals)] if len(table.columns) else []
+        terms = (reward.on_choice, choices), (reward.on_arrival, arrivals)
+        paid += [part[places] for part, places in terms if not part.is_zero()]
+        return (
+            sum(((entries * part).sums(forms.starts) for part in paid), Vector.zeros(forms.height)) * scales
+        )
 
     def _exceptions(self, rewards: Matrix) -> Indices:
         return ascending(rewards.columns[rewards.columns < self.triples])

@@ -8,7 +8,7 @@ intersections and membership are worked out modulo B, where only the generators 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -342,7 +342,9 @@ class Subspace(Displayed):
         random, frame = seed if isinstance(seed, Random) else Random(seed), self.frame
 
         def draw(count: int) -> Vector:
-            return Vector(objects([random.randint(-size, size) for _ in range(count)]))
+            # These are the draws of `randint`, without its three calls for each.
+            tries = map(random.getrandbits, repeat((2 * size + 1).bit_length()))
+            return Vector(objects(list(islice(filter((2 * size).__ge__, tries), count))) - size)
 
         row = one_row(draw(len(self.names))) @ self.generators
         if self.equations and self.equations.nullity:
