@@ -198,11 +198,14 @@ def _avoiding(model: Model, state: int) -> Mask | None:
     """Return the choices after which some policy never visits a live state; None if all visit it from μ₀."""
     process, entering = model.process, model.process.shaping.T
     safe, left, doomed = process.owner != state, np.diff(process.starts), [state]
+    initial = model.initial.nonzero()[model.layout.live]
     for target in doomed:
+        if initial[target]:
+            return None
         for choice in entering.columns[entering.starts[target] : entering.starts[target + 1]].tolist():
             if safe[choice]:
                 safe[choice], owner = False, process.owner[choice]
                 left[owner] -= 1
                 if not left[owner]:
                     doomed.append(owner)
-    return None if model.initial[model.layout.live[doomed]].nonzero().any() else safe
+    return safe

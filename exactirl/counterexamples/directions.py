@@ -59,6 +59,8 @@ def cancelling(row: dict[int, Scalar], gain: int, loss: int) -> dict[int, Scalar
 
 def _redistributions(source: Model, target: Model) -> Iterator[Direction]:
     """Yield one for each reachable choice that differs: first those with one entry and an alternative."""
+    if source.transitions is target.transitions:
+        return
     part, change = target.reachable, target.transitions - source.transitions
     differs = np.diff(change.starts)[part.choices] > 0
     novel = change.rows[~source.transitions.lookup(change.rows, change.columns).nonzero()]

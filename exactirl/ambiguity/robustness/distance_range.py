@@ -69,7 +69,10 @@ class Unseen:
         self.judge, part = agent.judge, agent.judge.reachable
         self.squares, process = least_squares(agent.judge), part.process
         self.blind = agent.blind_spot is not None
-        self.free = np.diff((agent.model.transitions - agent.judge.transitions).starts)[part.choices] > 0
+        mine, theirs = agent.model.transitions, agent.judge.transitions
+        self.free = np.zeros(len(part.choices), dtype=bool)
+        if mine is not theirs:
+            self.free = np.diff((mine - theirs).starts)[part.choices] > 0
         self.columns = process.shaping
         if agent.model.gamma != agent.judge.gamma:
             # Shapings for two discounts span the same as one of them and the functions of the state.

@@ -78,8 +78,7 @@ def steerable_states(process: Process) -> Iterator[int]:
 
     The entropy bonus is a reward for being in such a state. Without any, MCE is Boltzmann rationality.
     """
-    onward = process.shaping - process.shaping.take(process.starts[process.owner])
-    if not len(onward.columns):
+    if process.shaping == process.shaping.take(process.starts[process.owner]):
         return
     chain = Chain(process, process.starts[:-1])
     for state in np.flatnonzero(np.diff(process.starts) > 1).tolist():
