@@ -107,7 +107,8 @@ def worked(*terms: Any) -> Chain:
     y = 2x + 1 = 2·3 + 1 = 7
     """
     last = num(terms[-1])
-    return eq(*terms, last.filled(), *([] if last.value is None else [last.value]))
+    result = [] if last.value is None else [last.value]  # first, so that the filled copy inherits it
+    return eq(*terms, last.filled(), *result)
 
 
 def require(holds: object, claim: str) -> None:

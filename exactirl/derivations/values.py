@@ -10,7 +10,7 @@ from functools import reduce
 from itertools import count
 from typing import Any, TypeAlias
 
-from flint import fmpq
+from flint import fmpq, fmpz
 
 from exactirl.algebra.numbers.rationals import rational_root
 from exactirl.algebra.numbers.reals import Real
@@ -75,6 +75,18 @@ def add(x: Value, y: Value) -> Value:
     return _scalar(operator.add, x, y)
 
 
+def total(*terms: Value) -> Value:
+    """Return the sum. Fractions are cancelled once, at the end: with long ones, that is all the cost."""
+    if len(terms) < 3 or not all(isinstance(term, fmpq) for term in terms):
+        return reduce(add, terms) if terms else fmpq(0)
+    top, bottom = fmpz(0), fmpz(1)
+    for term in terms:
+        shared = bottom.gcd(own := term.denominator)
+        missing = own // shared
+        top, bottom = top * missing + term.numerator * (bottom // shared), bottom * missing
+    return fmpq(top, bottom)
+
+
 def negate(x: Value) -> Value:
     return multiply(fmpq(-1), x)
 
@@ -85,7 +97,7 @@ def subtract(x: Value, y: Value) -> Value:
 
 def inner(xs: Any, ys: Any) -> Value:
     """Return Σ xy."""
-    return reduce(add, (multiply(x, y) for x, y in zip(xs, ys, strict=True)), fmpq(0))
+    return total(*(multiply(x, y) for x, y in zip(xs, ys, strict=True)))
 
 
 def multiply(x: Value, y: Value) -> Value:

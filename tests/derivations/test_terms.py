@@ -130,3 +130,10 @@ def test_real_numbers():
     assert chain(fmpq(69, 100), "<", logarithm, "<", fmpq(7, 10)).checks == 2
     with pytest.raises(CheckFailed):
         chain(logarithm, ">", 1)
+
+
+@quick
+@given(st.lists(st.fractions(), max_size=8))
+def test_a_total_of_fractions_is_their_sum(fractions):
+    expected = sum(fractions, Fraction(0))
+    assert total(fractions).value == fmpq(expected.numerator, expected.denominator)

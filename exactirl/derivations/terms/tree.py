@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from itertools import pairwise
 from typing import Any
 
@@ -198,7 +198,9 @@ class Symbol(Term):
     ) -> None:
         self.letter, self.arguments = printable(letter), tuple(map(num, arguments))
         self.sub, self.sup = (sym(s) if isinstance(s, str) else s for s in (sub, sup))
-        self.stands_for, self.table, self.given = None if value is None else num(value), values, given
+        self.stands_for, self.given = None if value is None else num(value), given
+        # Looking up an entry of a vector puts it in lowest terms, which is costly if it is long.
+        self.table = cache(values) if callable(values) else values
 
     def __call__(self, *arguments: Any, value: Any = None) -> "Symbol":
         """Apply the symbol to names, terms or numbers. Names are looked up in its `values`."""
@@ -251,7 +253,7 @@ class Sum(Compound):
         return type(self)(*self.parts, Negative(other))
 
     def _evaluate(self, *known: Value) -> Value:
-        return reduce(values.add, known)
+        return values.total(*known)
 
     def _shown(self) -> Iterable[Term]:
         return self.parts

@@ -109,8 +109,8 @@ def explain_solution(result: Solution) -> Derivation:
         *policy.summary().blocks,
         reference="Section 2.1",
     )
-    letters.bellman(proof, policy, result.reward, result.values.vector, r)
-    v, q, _ = letters.action_values(result, "π")
+    v = letters.bellman(proof, policy, result.reward, result.values.vector, r)
+    _, q, _ = letters.action_values(result, "π")
     signs = result.advantages.vector.signs()
     require((signs <= 0).all(), "no action improves on the policy")
     require(((signs == 0) == result.optimal_actions.mask).all(), "the optimal actions have advantage 0")
