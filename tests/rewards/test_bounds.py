@@ -13,7 +13,7 @@ from exactirl.algebra.solving.systems import System
 from exactirl.derivations.document import showing
 from exactirl.rewards import bounds
 from exactirl.rewards.distances import occupancies
-from exactirl.rewards.equivalence import comparison
+from exactirl.rewards.equivalence import comparison, explanations
 from tests import strategies
 from tests.benchmarks.families import FAMILIES, with_relatives
 from tests.brute import Brute
@@ -74,3 +74,15 @@ def test_all_rows_mean_the_exact_derivation():
         assert stated(found.explain())
         with showing():
             assert not stated(found.explain())
+
+
+def test_only_the_reward_with_a_tie_is_solved_exactly():
+    found = exactirl.compare(with_relatives(FAMILIES["symmetric grid"](100)), "reward", "noisy")
+    assert len(found.disagreement.first) > len(found.disagreement.second) == 1
+    with (
+        patch.object(bounds, "EXACT_STATES", 0),
+        patch.object(explanations, "solve", wraps=exactirl.solve) as solve,
+    ):
+        text = " ".join(str(found.explain()).split())
+    assert [call.args[1] for call in solve.call_args_list] == [found.pair.first]
+    assert "Bounds cannot show a tie" in text and "under the other reward" in text

@@ -260,31 +260,44 @@ def _differ_by_bounds(result: Comparison, bounds: Bounds) -> None:
 
 
 def _different_optima_by_bounds(bounds: Bounds, found: Disagreement) -> None:
-    proof, layout, state, optimal = (
-        bounds.proof,
-        bounds.layout,
-        found.state,
-        {1: found.first, 2: found.second},
-    )
-    # Bounds can rule an action out, and so show it optimal only if it is alone.
-    keeper = next((i for i, own in optimal.items() if len(own) == 1 and own[0] not in optimal[3 - i]), None)
-    if keeper is None:
-        _different_optima(bounds, found, bounds.r)
-        return
+    proof, layout, state = bounds.proof, bounds.layout, found.state
+    optimal, number = {1: found.first, 2: found.second}, layout.state(state)
+    # Bounds can rule an action out, and so show it optimal only if it is alone. A tie takes exact values.
+    disputed = ((i, x) for i, own in optimal.items() for x in own if x not in optimal[3 - i])
+    keeper, action = min(disputed, key=lambda each: len(optimal[each[0]]))
+    name, tied, lines = "R₁" if keeper == 1 else "R₂", len(optimal[keeper]) > 1, []
     proof.section("The optimal policies")
-    [action], actions, lines = optimal[keeper], layout.actions[layout.state(state)], []
     for i, expected in enumerate(bounds.pair.expected, 1):
+        if i == keeper and tied:
+            continue
         v, error, *_ = bounds.enclose(sym("J", sub=i, sup="*"), bounds.r[i], expected)
-        for worse in [x for x in actions if x != action] if i == keeper else [action]:
-            ahead = bounds.r[i](state, worse) + bounds.onward(v, layout.choice(layout.state(state), worse))
+        for worse in [x for x in layout.actions[number] if x != action] if i == keeper else [action]:
+            ahead = bounds.r[i](state, worse) + bounds.onward(v, layout.choice(number, worse))
             upper, lower = ahead + error, v(state) - error
             if upper.value >= lower.value:
                 raise TooCoarse
             q, best = sym("Q", state, worse, sub=i, sup="*"), sym("V", state, sub=i, sup="*")
             lines.append(chain(q, "≤", upper, "=", upper.value, "<", lower.value, "=", lower, "≤", best))
+    effect = f"leaves only {action} under {name}, and rules it out under the other"
+    if tied:
+        solution = solve(bounds.model, bounds.rewards[keeper])
+        require(solution.optimal_actions[state] == optimal[keeper], "the optimal actions are as stated")
+        v, q = (
+            bounds.by_state("V", solution.values.vector, sub=keeper, sup="*"),
+            sym("Q", sub=keeper, sup="*"),
+        )
+        proof.step(
+            f"Bounds cannot show a tie, so solve the optimality equation of {name} exactly; the explanation "
+            f"of the solve command shows how. In {state}, {action} is worth as much as the state, and so "
+            "is optimal.",
+            bounds.state_table(bounds.states, v),
+            bounds.lookahead(q, bounds.r[keeper], v, layout.choice(number, action)).then("=", v(state)),
+            reference="Equation 3, Equation 4",
+        )
+        effect = f"rules out {action} under the other reward"
     proof.step(
         f"An action that is worth less than its state is not optimal. In the reachable state {state}, that "
-        f"leaves only {action} under {'R₁' if keeper == 1 else 'R₂'}, and rules it out under the other.",
+        f"{effect}.",
         *lines,
         reference="Equation 4",
     )
