@@ -23,6 +23,7 @@ from exactirl.rewards.distances import canonical, occupancies
 from exactirl.rewards.distances.canonical import Projection, least_squares
 from exactirl.rewards.distances.digits import mean_at
 from exactirl.rewards.regret.duality import _Polygon
+from exactirl.rewards.regret.multipliers import bracket
 from tests import strategies
 from tests.benchmarks.families import FAMILIES, with_relatives
 from tests.brute import Brute
@@ -236,3 +237,20 @@ def test_nearly_equal_rewards_need_few_vertices():
     with patch.object(_Polygon, "vertex", autospec=True, side_effect=_Polygon.vertex) as vertex:
         assert exactirl.regret(model, *rewards).regret == expected
     assert vertex.call_count < 20
+
+
+@pytest.mark.parametrize("family", ["deterministic", "acyclic", "acyclic, shuffled"])
+def test_a_short_least_occupancy_is_solved_from_the_few_states_before_it(family):
+    model, sizes, solve = FAMILIES[family](300), [], System.solve
+    with patch.object(occupancies, "SMALL", 300):
+        expected = exactirl.regret_constants(model)
+    with patch.object(System, "solve", lambda self, target: sizes.append(self.size) or solve(self, target)):
+        found = exactirl.regret_constants(model)
+    assert found.rarest == expected.rarest and 0 < max(sizes) < 30
+
+
+@pytest.mark.parametrize("family", ["banded", "random", "deterministic", "slippery grid"])
+def test_the_guessed_multipliers_lie_on_either_side_of_the_best(family):
+    found = exactirl.regret(model := with_relatives(FAMILIES[family](100)), "reward", "noisy")
+    low, high = map(float, bracket(model.reachable, *found.pair.expected))
+    assert low - 1e-9 < float(found.multiplier) < high + 1e-9 < low + 0.01

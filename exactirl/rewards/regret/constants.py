@@ -18,9 +18,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
-from exactirl.algebra.numbers.deferred import Deferred
+from exactirl.algebra.numbers.deferred import TELLING_BITS, Deferred
 from exactirl.algebra.numbers.rationals import Rational, up
 from exactirl.algebra.numbers.reals import within
 from exactirl.algebra.scalars import public
@@ -30,6 +30,7 @@ from exactirl.derivations.document import Document, Paragraph, Table
 from exactirl.derivations.result import Result, exact
 from exactirl.errors import InputError, needs_numbers
 from exactirl.mdp.model import Model, require_model
+from exactirl.mdp.process import Process
 from exactirl.mdp.solving.chain import Chain
 from exactirl.rewards.conditions import symbolic
 from exactirl.rewards.distances.canonicalisations import Canonicalisation, Levelling
@@ -128,17 +129,29 @@ def _rarest(model: Model) -> fmpq:
         return fmpq(1)
 
     def least(occupancies: Vector) -> fmpq:
-        flat = occupancies[counted].flattened()
+        flat = occupancies.flattened()
         return flat[int(flat.tops.argmin())]
 
     def ball() -> arb:
         visits, error = occupancy.visits()
-        return arb(least(occupancy.chain.mixing.T @ visits)) + within(error)
+        return arb(least((occupancy.chain.mixing.T @ visits)[counted])) + within(error)
 
-    rarest = Deferred(ball, lambda: least(occupancy.exact))
-    if waits(process, part.initial) and rarest.long:
-        return 1 / _above(1 / fmpq(*rarest.enclosure()[0].as_integer_ratio()))
-    return 1 / _above(1 / rarest.exact)
+    def upstream() -> fmpq:
+        """Solve for the states that lead to a choice that may be the rarest. No other visits count."""
+        with ctx.workprec(TELLING_BITS):
+            visits, error = occupancy.visits()
+        near = occupancy.chain.mixing.T @ visits
+        rare = counted & (-near).at_least(-least(near[counted]) - 2 * error)
+        inflows = process.shaping.T.relabelled(process.owner, process.size)
+        backwards = Process(np.arange(process.size + 1), inflows, process.discount)
+        states = backwards.reach(np.flatnonzero(process.count(rare)))
+        kept = np.flatnonzero(states[process.owner])
+        return least(Chain.uniform(process.keeping(kept)).occupancy(part.initial[states])[rare[kept]])
+
+    if not waits(process, part.initial):
+        return 1 / _above(1 / least(occupancy.exact[counted]))
+    rarest = Deferred(ball, upstream)
+    return 1 / _above(1 / (fmpq(*rarest.enclosure()[0].as_integer_ratio()) if rarest.long else rarest.exact))
 
 
 def _sandwich(how: Canonicalisation, norm: str, rarest: fmpq | None) -> Sandwich:

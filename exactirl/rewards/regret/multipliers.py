@@ -1,6 +1,7 @@
 """The reward r₁ − λr₂ in a large model: a guess at the best λ, and what may be optimal near a λ."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb, fmpq
@@ -16,36 +17,54 @@ from exactirl.mdp.solving.chain import Chain, Estimate
 from exactirl.mdp.solving.greedy import Guesser
 from exactirl.mdp.solving.lumping import clusters, lump
 
-_HALVINGS = 40
+_ROUNDS, _WHOLE = 40, 1 << 40
+
+
+class _Vertex(NamedTuple):
+    """The best and the worst policy of (1 − t)r₁ − tr₂, and their point. t is `share` / `_WHOLE`."""
+
+    share: int
+    policies: Indices
+    x: float
+    y: float
+
+
+class _Earner(Guesser):
+    def both(self, rewards: Floats, other: Floats) -> Floats:
+        """Guess V*, and from the same factors the values of its policy under another reward."""
+        best, policy = self.values(rewards), np.asarray(self.policy)
+        return np.array([best, (self._solver or self.evaluator(policy))(other[policy])])
 
 
 def bracket(part: Reachable, first: Vector, second: Vector) -> list[fmpq]:
-    """Guess short numbers on either side of the best λ, by bisection in floats on the sign of y."""
+    """Guess short numbers on either side of the best λ, by the chords of `duality.py` in floats."""
     (one, up), (two, down) = first.floats(), second.floats()
-    (best, worst), initial = (Guesser(part.process), Guesser(part.process)), part.initial.floats()[0]
-    known: dict[bytes, float] = {}
-    sides: dict[bool, Indices] = {}
+    best, worst, initial = _Earner(part.process), _Earner(part.process), part.initial.floats()[0]
 
-    def second_return(guesser: Guesser, rewards: Floats) -> float:
-        guesser.values(rewards)
-        policy = np.asarray(guesser.policy)
-        if (key := policy.tobytes()) not in known:
-            known[key] = float(initial @ guesser.evaluator(policy)(two[policy]))
-        return known[key]
+    def vertex(share: int) -> _Vertex:
+        t = share / _WHOLE
+        rewards = (1 - t) * one - t * two
+        span, y = (best.both(rewards, two) + worst.both(-rewards, -two)) @ initial
+        return _Vertex(share, np.array([best.policy, worst.policy]), (span + t * y) / (1 - t), y)
 
-    # The share t = λ/(1 + λ) stands for λ.
-    low, width = 0, 1 << _HALVINGS
+    ends: list[_Vertex] = []
     with suppress(Stalled), np.errstate(all="ignore"):
-        while width := width // 2:
-            progress.report(f"looking for the worst case: {len(known):,} policies guessed")
-            share = (low + width) / 2**_HALVINGS
-            rewards = (1 - share) * one - share * two
-            above = bool(second_return(best, rewards) > second_return(worst, -rewards))
-            low, sides[above] = low + width * above, np.array([best.policy, worst.policy])
-            if len(sides) == 2 and np.count_nonzero(sides[True] != sides[False]) <= 1:
+        above = vertex(0)
+        below = _Vertex(_WHOLE, above.policies[::-1], -above.x, -above.y)
+        for count in range(_ROUNDS):
+            progress.report(f"looking for the worst case: {count:,} multipliers guessed")
+            ends, across = [above, below], above.x - below.x
+            share = _WHOLE * across / (across + above.y - below.y)
+            if np.count_nonzero(above.policies != below.policies) <= 1:
                 break
-    ends = (end for end in (low, low + max(width, 1)) if 0 < end < 1 << _HALVINGS)
-    return [fmpq(end, (1 << _HALVINGS) - end) * fmpq(2) ** (up - down) for end in ends]
+            if not above.share + 1 <= share < below.share:
+                break
+            found = vertex(int(share))
+            if any(np.array_equal(found.policies, end.policies) for end in ends):
+                break
+            above, below = (found, below) if found.y > 0 else (above, found)
+    shares = (end.share for end in ends if 0 < end.share < _WHOLE)
+    return [fmpq(share, _WHOLE - share) * fmpq(2) ** (up - down) for share in shares]
 
 
 def contenders(
