@@ -8,7 +8,7 @@ from collections import Counter
 from decimal import localcontext
 from fractions import Fraction
 
-from .models import Context, Model, Reward, Row, Values
+from .models import Context, Model, Reward, Row, Values, dot
 from .reading import DECIMALS, Node, Number, decimal, shown
 
 _LISTED = 10
@@ -27,21 +27,19 @@ def _range(model: Model, mean: list[Number], node: Node) -> Fraction:
     """Return max J − min J, from the optimal values of r and of −r."""
     ends = zip((mean, [-r for r in mean]), node.items(2), strict=True)
     best, worst = (_bellman(model, signed, end, model.reachable)[0] for signed, end in ends)
-    return Fraction(model.start(best), best.bottom) + Fraction(model.start(worst), worst.bottom)
+    return model.start(best) / best.bottom + model.start(worst) / worst.bottom
 
 
-def _gap(model: Model, reward: Reward, policies: Node, node: Node) -> tuple[Fraction, Fraction]:
+def _gap(model: Model, reward: Reward, policies: list[list[Number]], node: Node) -> tuple[Fraction, Fraction]:
     """Return J(π₁) − J(π₂) and a bound on its error, from estimates of the two policies' values."""
-    mean, gap, error = model.mean(reward), Fraction(0), Fraction(0)
-    for sign, policy, estimate in zip((1, -1), policies.items(2), node.items(2), strict=True):
-        chances, values = model.layout.policy(policy), model.layout.values(estimate)
+    mean, gap, residual = model.mean(reward), Fraction(0), Fraction(0)
+    for sign, chances, estimate in zip((1, -1), policies, node.items(2), strict=True):
+        values = model.layout.values(estimate)
         gains = model.gains(mean, values, (c for c in model.reachable if chances[c]))
-        rows = model.by_state({c: chances[c] * gain for c, gain in gains.items()})
-        gap += sign * Fraction(model.start(values), values.bottom)
-        error += Fraction(max((abs(sum(row)) for row in rows), default=0), values.bottom) / (
-            1 - model.discount
-        )
-    return gap, error
+        rows = model.by_state({c: (chances[c], gain) for c, gain in gains.items()})
+        gap += sign * model.start(values) / values.bottom
+        residual += Fraction(max((abs(dot(row)) for row in rows), default=0), values.bottom)
+    return gap, residual / (1 - model.discount)
 
 
 def _listing(model: Model, optimal: set[int], values: Values | None = None) -> str:
@@ -71,9 +69,9 @@ def optimal_actions(
     layout, mean = model.layout, model.mean(paid := reward.among(context.rewards))
     listed, block = layout.action_set(actions), [each.index() for each in blocks.items(len(layout.states))]
     gains = model.gains(mean, layout.values(estimate), model.every)
-    margin = Fraction(2 * max(abs(max(row)) for row in model.by_state(gains)), 1 - model.discount)
+    floor = Fraction(-2 * max(abs(max(row)) for row in model.by_state(gains)), 1 - model.discount)
     left_out = (gain for c, gain in gains.items() if c not in listed)
-    estimate.require(all(gain < -margin for gain in left_out), "it does not rule out every other action")
+    estimate.require(all(gain < floor for gain in left_out), "it does not rule out every other action")
     seen: dict[int, tuple[Number, Row]] = {}
     for choice in listed:
         onward: Row = {}
@@ -133,9 +131,9 @@ def _on_triples(model: Model, first: Reward, second: Reward, factor: Number, phi
 
 
 def different_order(context: Context, model: Model, rewards: Node, policies: Node, estimates: Node) -> str:
-    views = []
+    views, chances = [], [model.layout.policy(node) for node in policies.items(2)]
     for reward, node in zip(pair := context.pair(rewards), estimates.items(2), strict=True):
-        gap, error = _gap(model, reward, policies, node)
+        gap, error = _gap(model, reward, chances, node)
         node.require(not error or abs(gap) > error, "the estimates are too rough to rank the policies")
         views.append("prefers the first" if gap > 0 else "prefers the second" if gap else "ties them")
     policies.require(views[0] != views[1], "both rewards rank them alike")
@@ -146,7 +144,7 @@ def different_order(context: Context, model: Model, rewards: Node, policies: Nod
 
 
 def starc(context: Context, model: Model, rewards: Node, potentials: Node, cosine: Node, bound: Node) -> str:
-    weights = {c: Fraction(1, sum(p * p for p in model.transitions[c].values())) for c in model.reachable}
+    weights = {c: 1 / dot((p, p) for p in model.transitions[c].values()) for c in model.reachable}
     means, products = [model.mean(reward) for reward in context.pair(rewards)], []
     for mean, node in zip(means, potentials.items(2), strict=True):
         gains = model.gains(mean, phi := model.layout.values(node), model.reachable)
@@ -156,7 +154,7 @@ def starc(context: Context, model: Model, rewards: Node, potentials: Node, cosin
             for state, entry in row.items():
                 pulls[state] += x * Fraction(entry, scale)
         node.require(not any(pulls), "it does not lead to the shortest equivalent reward")
-        products += [Fraction(sum(x * r[c] for c, x in form.items()), phi.bottom) for r in means]
+        products += [dot((x, r[c]) for c, x in form.items()) / phi.bottom for r in means]
     own, both, _, other = products
     # A trivial reward has the form 0, which lies at 1/2 from every unit vector, as if cos θ were 1/2.
     square = both * abs(both) / (own * other) if own and other else Fraction(1, 4 if own or other else 1)
@@ -189,7 +187,8 @@ def regret(
     multiplier: Node, extremes: Node, span: Node,
 ) -> str:  # fmt: skip
     (first, second), factor = context.pair(rewards), multiplier.number()
-    gaps = (_gap(model, *each) for each in zip((first, second), [policies] * 2, values.items(2), strict=True))
+    chances = [model.layout.policy(node) for node in policies.items(2)]
+    gaps = (_gap(model, r, chances, node) for r, node in zip((first, second), values.items(2), strict=True))
     (loss, error), (drop, other_error) = gaps
     values.require(not error and not other_error, "they are not the values of the policies")
     policies.require(drop <= 0, f"the second is worse under {second.name}")

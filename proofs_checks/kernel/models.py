@@ -13,12 +13,20 @@ from typing import Any, NamedTuple
 from .reading import Node, Number, shown
 
 Row = dict[int, Number]
+Whole = tuple[int, dict[int, int]]
 
 
-def cleared(row: Row) -> tuple[int, dict[int, int]]:
+def cleared(row: Row) -> Whole:
     """Return a positive integer, and the row times it, which is whole. Zeros are dropped."""
     scale = lcm(*(x.denominator for x in row.values()))
     return scale, {j: x.numerator * (scale // x.denominator) for j, x in row.items() if x}
+
+
+def dot(pairs: Iterable[tuple[Number, Number]]) -> Fraction:
+    """Return Σ xy. It cancels once, where adding fractions would at every term."""
+    terms = [(x.numerator * y.numerator, x.denominator * y.denominator) for x, y in pairs]
+    scale = lcm(*[bottom for _, bottom in terms])
+    return Fraction(sum(top * (scale // bottom) for top, bottom in terms), scale)
 
 
 class Values(NamedTuple):
@@ -49,8 +57,9 @@ class Layout:
         return f"{action!r} in {self.states[state]!r}"
 
     def row(self, node: Node) -> Row:
-        """Read state → number, where states that are left out have 0."""
-        return {Node(key, node, key).among(self.numbers): x.number() for key, x in node.entries().items()}
+        """Read state → number. States that are left out have 0, and zeros are dropped."""
+        row = {Node(key, node, key).among(self.numbers): x.number() for key, x in node.entries().items()}
+        return {state: x for state, x in row.items() if x}
 
     def values(self, node: Node) -> Values:
         numerators, denominator = node.fields("numerators", "denominator")
@@ -68,14 +77,16 @@ class Layout:
     def policy(self, node: Node) -> list[Number]:
         chances = [chance.number() for chance in node.items(len(self.owner))]
         for state in self.live:
-            _require_distribution(node, {c: chances[c] for c in self.choices[state].values()})
+            _distribution(node, {c: chances[c] for c in self.choices[state].values()})
         return chances
 
 
-def _require_distribution(node: Node, row: Row) -> None:
+def _distribution(node: Node, row: Row) -> Whole:
+    """Require that a row is a distribution, and return it cleared."""
     scale, whole = cleared(row)
-    node.require(all(x > 0 for x in whole.values()), "a probability is negative")
+    node.require(min(whole.values(), default=0) >= 0, "a probability is negative")
     node.require(sum(whole.values()) == scale, "the probabilities do not sum to 1")
+    return scale, whole
 
 
 class Reward:
@@ -98,9 +109,10 @@ class Model:
         discount, initial, transitions = node.fields("discount", "initial", "transitions")
         self.name, self.layout, self.discount = repr(name), layout, discount.number()
         discount.require(0 < self.discount < 1, "it is not strictly between 0 and 1")
-        self.initial = self._distribution(initial)
-        self.transitions = [self._distribution(row) for row in transitions.items(len(layout.owner))]
-        self.shaping = [self._shaping(choice) for choice in range(len(layout.owner))]
+        self.initial, rows = layout.row(initial), transitions.items(len(layout.owner))
+        _distribution(initial, self.initial)
+        self.transitions = [layout.row(row) for row in rows]
+        self.shaping = list(map(self._shaping, layout.owner, map(_distribution, rows, self.transitions)))
         self.every, queue, seen = range(len(layout.owner)), list(self.initial), set(self.initial)
         for state in queue:
             fresh = {t for c in layout.choices[state].values() for t in self.transitions[c]} - seen
@@ -108,16 +120,11 @@ class Model:
             queue += fresh
         self.reachable = [choice for choice in self.every if layout.owner[choice] in seen]
 
-    def _distribution(self, node: Node) -> Row:
-        _require_distribution(node, row := self.layout.row(node))
-        return {state: chance for state, chance in row.items() if chance}
-
-    def _shaping(self, choice: int) -> tuple[int, dict[int, int]]:
+    def _shaping(self, own: int, onward: Whole) -> Whole:
         """Return a positive integer, and the row of M times it."""
-        scale, chances = cleared(self.transitions[choice])
-        scale, own = scale * self.discount.denominator, self.layout.owner[choice]
-        row = {t: self.discount.numerator * x for t, x in chances.items() if self.layout.choices[t]}
-        return scale, row | {own: row.get(own, 0) - scale}
+        (scale, chances), (top, bottom) = onward, self.discount.as_integer_ratio()
+        row = {t: top * x for t, x in chances.items() if self.layout.choices[t]}
+        return scale * bottom, row | {own: row.get(own, 0) - scale * bottom}
 
     def __str__(self) -> str:
         layout, starts = self.layout, [repr(self.layout.states[state]) for state in self.initial]
@@ -130,11 +137,11 @@ class Model:
 
     def mean(self, reward: Reward) -> list[Number]:
         """Return the expected reward r of every choice."""
-        v, rows = reward.on_arrival, zip(reward.on_choice, reward.on_triple, self.transitions, strict=True)
-        return [
-            sum((p * (v.get(t, 0) + e.get(t, 0)) for t, p in row.items() if t in v or t in e), u)
-            for u, e, row in rows
-        ]
+        means = []
+        for u, e, row in zip(reward.on_choice, reward.on_triple, self.transitions, strict=True):
+            paid = [(p, part[t]) for part in (reward.on_arrival, e) for t, p in row.items() if t in part]
+            means.append(dot([(1, u), *paid]) if paid else u)
+        return means
 
     def gains(self, mean: Sequence[Number], values: Values, choices: Iterable[int]) -> Row:
         """Return the gains of these choices, times the denominator of the values."""
@@ -146,16 +153,16 @@ class Model:
             found[choice] = Fraction(top, scale * r.denominator) if top else 0
         return found
 
-    def by_state(self, row: Row) -> Iterable[list[Any]]:
-        """Group numbers of choices by their state."""
-        groups: dict[int, list[Number]] = {}
+    def by_state(self, row: dict[int, Any]) -> Iterable[list[Any]]:
+        """Group what belongs to choices by their state."""
+        groups: dict[int, list[Any]] = {}
         for choice, x in row.items():
             groups.setdefault(self.layout.owner[choice], []).append(x)
         return groups.values()
 
-    def start(self, values: Values) -> Number:
+    def start(self, values: Values) -> Fraction:
         """Return μ₀·V, times the denominator of the values."""
-        return sum(chance * values.tops[state] for state, chance in self.initial.items())
+        return dot((chance, values.tops[state]) for state, chance in self.initial.items())
 
 
 class Context(NamedTuple):

@@ -53,7 +53,7 @@ def shown(number: Number, divisor: int = 1) -> str:
     return f"about {decimal(number, divisor):.15g}"
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _number(text: str) -> Number | None:
     if len(text) > LONGEST or not (found := _NUMBER.fullmatch(text)):
         return None
