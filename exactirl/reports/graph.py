@@ -75,9 +75,10 @@ def graph(model: Model, reward: RewardLike = None) -> Picture:
     """Draw states, actions and transitions, with a reward (by default the first) and its optimal actions."""
     count, size = len(model.states), len(model.transitions.columns)
     if count > MAX_STATES or size > MAX_TRANSITIONS:
+        advice = "draw it as a grid" if model.grid else "`show` gives it as tables"
         raise LimitError(
             f"a graph is legible up to {MAX_STATES} states and {MAX_TRANSITIONS} transitions, and this model "
-            f"has {count:,} and {size:,}{'; draw it as a grid' * bool(model.grid)}"
+            f"has {count:,} and {size:,}; {advice}"
         )
     reward = next(iter(model.rewards), None) if reward is None else reward
     actions = _actions(model, reward, reward is not None)

@@ -87,8 +87,10 @@ class _Panel:
             self.write(self.middle(state) + np.array([0, drop]), number(value, 9, 3), 0.16)
 
     def write(self, at: Any, text: str, size: float, **looks: Any) -> None:
-        looks = {"ha": "center", "va": "center"} | looks
-        self.axes.text(*at, text.replace("≈ ", "≈"), size=size * self.cell, **looks)
+        # Text inside a cell need not be measured to crop the picture.
+        looks = {"ha": "center", "va": "center", "in_layout": False} | looks
+        if text:
+            self.axes.text(*at, text.replace("≈ ", "≈"), size=size * self.cell, **looks)
 
     def name_cells(self) -> None:
         starts = self.model.initial.nonzero()

@@ -4,7 +4,7 @@ import os
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
-from io import BytesIO
+from io import BytesIO, StringIO
 from pathlib import Path
 from typing import Any
 
@@ -73,16 +73,23 @@ class Picture(Displayed):
         """Return the picture as "svg", "pdf" or "png", with or without its title and note."""
         if format not in _METADATA:
             raise UnknownName("picture format", format, _METADATA)
+        from matplotlib.backends.backend_svg import RendererSVG
+        from matplotlib.transforms import Bbox
+
         with style():
-            box, written = self.figure.get_tightbbox(), BytesIO()
+            # Left to crop the picture itself, matplotlib would lay out all its text twice more.
+            self.figure.set_dpi(72)  # the unit of an SVG
+            ruler, written = RendererSVG(1, 1, StringIO()), BytesIO()
+            box = self.figure.get_tightbbox(ruler)
             captions = self._captions(box) if captioned else []
             try:
+                inches = self.figure.dpi_scale_trans.inverted()
+                around = (each.get_window_extent(ruler).transformed(inches) for each in captions)
                 self.figure.savefig(
                     written,
                     format=format,
                     dpi=min(_DPI, _MOST_PIXELS / max(box.size)),
-                    bbox_inches="tight",
-                    pad_inches=0.15,
+                    bbox_inches=Bbox.union([box, *around]).padded(0.15),
                     metadata=_METADATA[format],
                 )
             finally:

@@ -13,48 +13,43 @@ _SWEEPS = 40
 _CROSSING, _GRAZING, _FORBIDDEN = 5, 40, 1e6
 
 
-def _turn(a: Any, b: Any, c: Any) -> Any:
-    return ((b - a).conjugate() * (c - a)).imag
-
-
-def _grazes(a: Any, b: Any, node: Any) -> Any:
-    """Tell whether the edge from a to b runs through a node between them."""
-    along = ((b - a).conjugate() * (node - a)).real
-    square = abs(b - a) ** 2
-    return (along > 1e-9) & (along < square - 1e-9) & (_turn(a, b, node) ** 2 < 0.15 * square)
+def _grazes(edge: Any, seen: Any) -> Any:
+    """Tell whether an edge runs through a point. `seen` is conj(edge) times the way from its start there."""
+    square = edge.real**2 + edge.imag**2
+    return (seen.real > 0) & (seen.real < square) & (seen.imag**2 < 0.15 * square)
 
 
 def on_grid(count: int, edges: Sequence[tuple[int, int]], leftmost: int) -> Floats:
     """Give each node a cell, with short edges that seldom cross and run through no node.
 
-    It is seeded annealing, in which each node in turn weighs all cells at once. Points are complex numbers.
+    It is seeded annealing, in which each node in turn weighs all cells at once. Points are complex numbers,
+    so conj(u)·v holds the dot and the cross product of u and v.
     """
     rows = ceil(sqrt(count * 1.6))
     cells = np.array([complex(*cell) for cell in product(range(2 * rows), range(rows))])
     links = np.unique(np.sort(edges), axis=0)
     random = np.random.default_rng(0)
     places = random.permutation(cells)[:count]
+    owns = [(links == node).any(axis=1) for node in range(count)]
+    near = [links[own].sum(axis=1) - node for node, own in enumerate(owns)]
+    far = [links[~own].T for own in owns]
 
     def costs(node: int) -> Floats:
-        own = (links == node).any(axis=1)
-        here, others = cells[:, None, None], np.delete(places, node)
-        ends, (starts, stops) = places[links[own].sum(axis=1) - node][:, None], places[links[~own]].T
-        crossing = (_turn(here, ends, starts) * _turn(here, ends, stops) < 0) & (
-            _turn(starts, stops, here) * _turn(starts, stops, ends) < 0
-        )
-        grazing = _grazes(here, ends, others).sum((1, 2)) + _grazes(starts, stops, here).sum((1, 2))
-        length = ((here - ends).real ** 2 + 1.15 * (here - ends).imag ** 2) ** 0.75
-        taken = (cells[:, None] == others).any(axis=1)
+        ends, (starts, stops), others = places[near[node]], far[node], np.arange(count) != node
+        # Every node as seen from the new edges, and every cell and neighbour as seen from the old ones.
+        new, old = cells - ends[:, None], places[stops, None] - places[starts, None]
+        nodes = new.conjugate() * (places[:, None, None] - ends[:, None])
+        here, there = (old.conjugate() * (points - places[starts, None]) for points in (cells, ends))
+        sides = np.sign(nodes.imag).astype(np.int8)
+        apart = np.sign(there.imag).astype(np.int8)[:, :, None] * np.sign(here.imag).astype(np.int8)[:, None]
+        crossing = ((sides[starts] * sides[stops] < 0) & (apart < 0)).sum((0, 1))
+        grazing = _grazes(new, nodes)[others].sum((0, 1)) + _grazes(old, here).sum(axis=0)
+        length = ((new.real**2 + 1.15 * new.imag**2) ** 0.75).sum(axis=0)
+        taken = (cells == places[others, None]).any(axis=0)
         pull = 0.05 * abs(cells - places.mean())
         if node == leftmost:
-            pull = pull + 0.3 * (cells.real[:, None] > others.real).sum(axis=1)
-        return (
-            _CROSSING * crossing.sum((1, 2))
-            + _GRAZING * grazing
-            + length.sum((1, 2))
-            + _FORBIDDEN * taken
-            + pull
-        )
+            pull = pull + 0.3 * (cells.real > places[others, None].real).sum(axis=0)
+        return _CROSSING * crossing + _GRAZING * grazing + length + _FORBIDDEN * taken + pull
 
     for heat in np.geomspace(4, 0.05, max(_SWEEPS, 1200 // count)):
         for node in range(count):
