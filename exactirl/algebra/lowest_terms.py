@@ -8,10 +8,10 @@ from flint import fmpq, fmpz
 
 from exactirl import progress
 from exactirl.algebra.scalars import Scalar
-from exactirl.algebra.vectors import Integer, Vector
+from exactirl.algebra.vectors import Integer, Vector, objects
 
 _LONG = 2048
-_BLOCK = 64
+_BLOCK = 128
 
 
 def written(vector: Vector, write: Callable[[Scalar], str]) -> list[str]:
@@ -24,23 +24,26 @@ def written(vector: Vector, write: Callable[[Scalar], str]) -> list[str]:
         return vector.mapped(write)
     if vector.local is not None or vector.bottom.bit_length() < _LONG:
         return _each_reduced(vector)
-    bottom, strings = fmpz(vector.bottom), {0: "0"}
+    whole, strings = fmpz(vector.bottom), {0: "0"}
 
     @cache
-    def ending(shared: fmpz) -> str:
-        return "" if shared == bottom else f"/{bottom // shared}"
+    def ending(cancelled: fmpz) -> str:
+        return "" if cancelled == whole else f"/{whole // cancelled}"
 
     distinct = [top for top in dict.fromkeys(vector.tops.tolist()) if top]
     for start in range(0, len(distinct), _BLOCK):
         progress.report(f"reducing fractions: {start:,} of {len(distinct):,}")
-        block, product = distinct[start : start + _BLOCK], fmpz(1)
-        for top in block:
+        block = Vector(objects(keys := distinct[start : start + _BLOCK]), whole)
+        if whole.gcd(sum(keys)).bit_length() > _LONG // 2:  # neighbours may need little of the denominator
+            block = block.reduced()
+        bottom, spare, product = fmpz(block.bottom), whole // block.bottom, fmpz(1)
+        for top in block.tops:
             product = product * top % bottom
         # What any entry shares with the denominator divides this, which is mostly short.
         common = product.gcd(bottom)
-        for top in block:
+        for key, top in zip(keys, block.tops, strict=True):
             shared = common.gcd(top)
-            strings[top] = f"{top // shared}{ending(shared)}"
+            strings[key] = f"{top // shared}{ending(spare * shared)}"
     return [strings[top] for top in vector.tops.tolist()]
 
 
