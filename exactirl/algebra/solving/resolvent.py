@@ -9,14 +9,17 @@ from itertools import chain, count
 from math import prod
 from typing import Any
 
-from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
 
 from exactirl import progress
+from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.scalars import Scalar
+from exactirl.algebra.solving import pencils
 from exactirl.algebra.symbolic.functions import RationalFunction, assume_nonzero, quotient
 from exactirl.algebra.symbolic.number_fields import AlgebraicElement, value_at
 from exactirl.algebra.symbolic.parameters import parameters_of
 from exactirl.algebra.symbolic.signs import univariate, variables
+from exactirl.algebra.vectors import objects
 from exactirl.errors import Undecided
 
 MAX_DENSE = 600
@@ -101,9 +104,8 @@ def _by_characteristic_polynomial(
 ) -> tuple[Columns, fmpq_mpoly]:
     """Solve (A + tB)x = b, of which I − γP is the chief case.
 
-    Move t to a point where A is regular, and divide by A to get I − uN with N in integers. Then
-    det(I − uN) = Σ cₖuᵏ is the reversed characteristic polynomial of N, and by Cayley and Hamilton
-    adj(I − uN)·b = Σ vₖuᵏ, where v₀ = b and vₖ = Nvₖ₋₁ + cₖb.
+    Move t to a point where A is regular, and divide by A to get I − uN. With its rows scaled to integers,
+    that is a pencil in 1/u.
     """
     size = len(rows)
     base, slope = fmpq_mat(size, size), fmpq_mat(size, size)
@@ -126,20 +128,22 @@ def _by_characteristic_polynomial(
             raise ZeroDivisionError("the matrix is singular")
         inverse = (base + origin * slope).inv()
         slope, sides = inverse * slope, inverse * sides
-    (step, unit), (start, scale) = (-slope).numer_denom(), sides.numer_denom()
-    coefficients = step.charpoly().coeffs()[::-1]
-    vectors = [start]
-    for coefficient in coefficients[1:size]:
-        vectors.append(step * vectors[-1] + start * coefficient)
-    u = fmpq_poly([-origin, 1]) / unit
-    series = list(zip(*(vector.entries() for vector in vectors), strict=True))
+    cleared = [fmpq_poly(row) for row in (-slope).tolist()]
+    scales = objects([row.denom() for row in cleared])
+    step = Matrix.of(({j: x for j, x in enumerate(row.numer().coeffs()) if x} for row in cleared), size)
+    determinant, (start, scale) = pencils.determinant(scales, step), sides.numer_denom()
+
+    def in_u(polynomial: fmpz_poly, degree: int) -> fmpq_mpoly:
+        reflected = fmpq_poly(polynomial.coeffs()[::-1]).left_shift(degree - polynomial.degree())
+        return _in_variable(reflected(fmpq_poly([-origin, 1])) if origin else reflected, ring, position)
+
     tops = [[ring.constant(0)] * size for _ in columns]
     for (k, exponents), j in places.items():
         monomial = ring.term(exp_vec=exponents)
-        for i in range(size):
-            polynomial = fmpq_poly(list(series[i * len(places) + j]))(u)
-            tops[k][i] = tops[k][i] + monomial * _in_variable(polynomial, ring, position)
-    return tops, _in_variable(fmpq_poly(coefficients)(u) * scale, ring, position)
+        side = [determinant * (scales[i] * start[i, j]) for i in range(size)]
+        for i, top in enumerate(pencils.divided(scales, step, side)):
+            tops[k][i] = tops[k][i] + monomial * in_u(top, size - 1)
+    return tops, in_u(determinant * scale, size)
 
 
 def _by_elimination(rows: Rows, columns: Columns, ring: fmpq_mpoly_ctx) -> tuple[Columns, fmpq_mpoly]:

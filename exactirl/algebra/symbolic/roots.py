@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
 from math import isqrt
 from typing import Any, TypeAlias
 
@@ -20,7 +19,8 @@ Point: TypeAlias = Any
 MAX_WORK = 500_000_000
 """Bits that the bisection for one polynomial may go through."""
 
-_SHIFT = fmpz_poly([1, 1])
+_SHIFT, _ZERO = fmpz_poly([1, 1]), fmpz(0)
+_GRID = 1 << 28
 
 
 class Algebraic(Real):
@@ -34,7 +34,7 @@ class Algebraic(Real):
         """Take the only root between the bounds. The polynomial is one that FLINT's `factor` gave."""
         self.polynomial = polynomial
         self._bounds = low, high
-        self._sign_below = sign(polynomial(low))
+        self.sign_below = sign(polynomial(low))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self.polynomial.coeffs(), *self._bounds)
@@ -48,9 +48,9 @@ class Algebraic(Real):
             grid = min(grid, ((high - low) / width).ceil().bit_length())
             step, start = (high - low) / (1 << grid), at(low)
             left = low + step * (start * (1 << grid) / (start - at(high))).floor()
-            if sign(at(left)) != self._sign_below:
+            if sign(at(left)) != self.sign_below:
                 high, grid = left, max(1, grid // 2)
-            elif sign(at(left + step)) == self._sign_below:
+            elif sign(at(left + step)) == self.sign_below:
                 low, grid = left + step, max(1, grid // 2)
             else:
                 low, high, grid = left, left + step, 2 * grid
@@ -67,7 +67,7 @@ class Algebraic(Real):
         low, high = self._bounds
         if isinstance(other, fmpq):
             if low < other < high:
-                return sign(self.polynomial(other)) * self._sign_below
+                return sign(self.polynomial(other)) * self.sign_below
             return 1 if other <= low else -1
         if other.compare(low) <= 0:
             return 1
@@ -78,7 +78,8 @@ class Algebraic(Real):
     @cached_property
     def index(self) -> int:
         """The number of smaller real roots of the minimal polynomial."""
-        return len(real_roots(self.polynomial, high=self._bounds[0]))
+        found = _isolate(self.polynomial, -(fmpq(2) ** _root_bits(self.polynomial)), _outer(self, 1))
+        return sum(self > Algebraic(self.polynomial, *bounds) for bounds in found)
 
     def __str__(self) -> str:
         return self._text
@@ -95,7 +96,7 @@ class Algebraic(Real):
         coefficients = self.polynomial.coeffs()
         degree, last = len(coefficients) - 1, coefficients[-1]
         if degree == 2:
-            return _quadratic(self.polynomial, larger=self._sign_below < 0)
+            return _quadratic(self.polynomial, larger=self.sign_below < 0)
         if not any(coefficients[1:-1]):
             base = abs(fmpq(coefficients[0], last))
             return f"{'-' * (self < 0)}{base if base.q == 1 else f'({base})'}**(1/{degree})"
@@ -130,7 +131,7 @@ def real_roots(polynomial: fmpz_poly, low: Point = None, high: Point = None) -> 
     reach = fmpq(2) ** _root_bits(polynomial)
     left = -reach if low is None else _outer(low, -1)
     right = reach if high is None else _outer(high, 1)
-    if left >= right or not _sign_changes(_on_unit_interval(polynomial, left, right)):
+    if left >= right or not _unit_changes(_on_unit_interval(polynomial, left, right)):
         return []
     roots: list[Point] = []
     for factor, _ in polynomial.factor()[1]:
@@ -159,10 +160,15 @@ def _on_unit_interval(polynomial: fmpz_poly, low: fmpq, high: fmpq) -> fmpz_poly
     return fmpq_poly(polynomial)(fmpq_poly([low, high - low])).numer()
 
 
-def _sign_changes(polynomial: fmpz_poly) -> int:
-    """Descartes' bound on the number of roots in (0, 1). It is exact when it is 0 or 1."""
-    signs = [c > 0 for c in fmpz_poly(polynomial.coeffs()[::-1])(_SHIFT).coeffs() if c]
-    return sum(a != b for a, b in pairwise(signs))
+def sign_changes(polynomial: fmpz_poly) -> int:
+    """Return Descartes' bound on the number of positive roots. It is exact when it is 0 or 1."""
+    signs = bytes([c > _ZERO for c in polynomial.coeffs() if c])
+    return signs.count(b"\0\1") + signs.count(b"\1\0")
+
+
+def _unit_changes(polynomial: fmpz_poly) -> int:
+    """The same bound for the roots in (0, 1)."""
+    return sign_changes(fmpz_poly(polynomial.coeffs()[::-1])(_SHIFT))
 
 
 def _isolate(irreducible: fmpz_poly, low: fmpq, high: fmpq) -> Iterator[tuple[fmpq, fmpq]]:
@@ -175,13 +181,55 @@ def _isolate(irreducible: fmpz_poly, low: fmpq, high: fmpq) -> Iterator[tuple[fm
             raise Undecided(
                 f"the roots of a polynomial of degree {scaled.degree()} lie too close to separate"
             )
-        changes = _sign_changes(scaled)
+        changes = _unit_changes(scaled)
         if changes == 1:
             yield low, high
         elif changes:
             degree, middle = scaled.degree(), (low + high) / 2
             half = fmpz_poly([c << (degree - k) for k, c in enumerate(scaled.coeffs())])
             pending += (half(_SHIFT), middle, high), (half, low, middle)
+
+
+def grid_place(point: Point) -> int:
+    """Return the number of the step that holds a point, in a fine grid on [0, 1)."""
+    low = point.bounds(_GRID.bit_length())[0] if isinstance(point, Algebraic) else point
+    place = int((low * _GRID).floor())
+    return place + (point >= fmpq(place + 1, _GRID))
+
+
+def next_root(polynomial: fmpz_poly, changes: int, point: Point, place: int) -> Iterator[tuple[int, Point]]:
+    """Close in on the first root in (`point`, 1), for as long as the caller cares, by steps of the grid.
+
+    Yield (k, None) when it is not before step k, and at last (k, root) if there is one. The polynomial is
+    negative just above the point, whose `grid_place` is `place`. Descartes' bound for (0, 1) is `changes`.
+    """
+    left, width = 0, _GRID
+    while left < _GRID:
+        if left + width > place:
+            if left > place:
+                yield left, None
+            low, high = fmpq(left, _GRID), fmpq(left + width, _GRID)
+            if width == 1:
+                roots = [low] * (not polynomial(low)) + real_roots(polynomial, low, high)
+                if later := [root for root in roots if root > point]:
+                    yield left, later[0]
+                    return
+            else:
+                count = changes if width == _GRID else _unit_changes(_on_unit_interval(polynomial, low, high))
+                end = polynomial(high)
+                if not polynomial(low) or count > 1 or (count and not end):
+                    width //= 2
+                    continue
+                while count and end > 0 and width > 1:  # one simple root, so values show its half
+                    width //= 2
+                    if polynomial(fmpq(left + width, _GRID)) <= 0:
+                        left += width
+                        if left > place:
+                            yield left, None
+                if width == 1:
+                    continue
+        left += width
+        width = left & -left
 
 
 def between(low: Point, high: Point) -> fmpq:

@@ -12,7 +12,7 @@ from math import prod
 from random import Random
 from typing import TypeAlias
 
-from flint import fmpq, fmpq_mpoly, fmpq_poly
+from flint import fmpq, fmpq_mpoly, fmpq_poly, fmpz_poly
 
 from exactirl.algebra.scalars import sign
 from exactirl.algebra.symbolic.number_fields import value_at
@@ -56,6 +56,16 @@ def univariate(polynomial: fmpq_mpoly) -> fmpq_poly:
 def sign_at(polynomial: fmpq_poly, point: Point) -> int:
     """Return the sign of a polynomial's value."""
     return sign(value_at(polynomial, point) if isinstance(point, Algebraic) else polynomial(point))
+
+
+def sign_above(polynomial: fmpz_poly, point: Point) -> tuple[int, bool]:
+    """Return the sign just above a point, and whether the point is a root."""
+    irrational = isinstance(point, Algebraic)
+    rising = point.polynomial * -point.sign_below if irrational else fmpz_poly([-point.p, point.q])
+    rest = fmpq_poly(polynomial)
+    while not (parts := divmod(rest, rising))[1]:
+        rest = parts[0]
+    return sign_at(rest, point), rest.degree() < polynomial.degree()
 
 
 def sign_near(polynomial: fmpq_mpoly, point: Sequence[fmpq]) -> int:

@@ -49,9 +49,14 @@ def optimum_in_case(process: Process, expected: Vector) -> CaseOptimum:
     return CaseOptimum(values, advantages, advantages.signs() == 0)
 
 
+def is_explicit(point: Point) -> bool:
+    """Tell whether the values at a point are given as numbers."""
+    return not isinstance(point, Algebraic) or point.polynomial.degree() <= EXPLICIT_DEGREE
+
+
 def continued(answer: tuple[Model, CaseOptimum], point: Point) -> tuple[Model, CaseOptimum] | None:
     """Carry an optimum to an end of its cell. A* is continuous, and its zeros are the optimal actions."""
-    if not isinstance(point, Algebraic) or point.polynomial.degree() <= EXPLICIT_DEGREE:
+    if is_explicit(point):
         return None
     model, optimum = answer
     ties = [

@@ -30,8 +30,10 @@ def overview(found: Regions) -> Iterator[Block]:
         rows = ((point if len(str(point)) < READABLE else _long_root(point),) for point in found.breakpoints)
         yield Table([f"breakpoints of {found.parameters.names[0]}"], rows, total=len(found.breakpoints))
     first, line = found.cases[0].answer.optimal_actions, len(found.parameters) == 1
-    others = [case.answer.optimal_actions for case in found.cases[1:]]
-    varying = dict.fromkeys(s for s in first if any(other[s] != first[s] for other in others))
+    layout, differs = first.layout, np.zeros_like(first.mask)
+    for case in found.cases:
+        differs |= case.answer.optimal_actions.mask != first.mask
+    varying = dict.fromkeys(layout.states[k] for k in layout.state_of[differs])
 
     def changes(k: int) -> str:
         now, before = (found.cases[j].answer.optimal_actions for j in (k, max(k - 1, 0)))

@@ -9,8 +9,8 @@ from typing import Any
 from flint import fmpq
 
 from exactirl.algebra.scalars import Number, Scalar, public
-from exactirl.algebra.symbolic.cases import Case, Splitter, Values
-from exactirl.algebra.symbolic.functions import RationalFunction, unrecorded
+from exactirl.algebra.symbolic.cases import Case
+from exactirl.algebra.symbolic.functions import RationalFunction
 from exactirl.algebra.symbolic.number_fields import Ratio
 from exactirl.algebra.symbolic.roots import Point
 from exactirl.algebra.symbolic.signs import sign_at, univariate
@@ -19,13 +19,12 @@ from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Document
 from exactirl.derivations.numerals import exact, exact_and_decimal, rounded
 from exactirl.derivations.result import Result
-from exactirl.mdp.layout import ByState
 from exactirl.mdp.model import Model, RewardLike, require_model
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.solution import OptimalActions, Solution
 from exactirl.mdp.symbolic.by_cases import ByCases, plain_or_none
-from exactirl.mdp.symbolic.optimum import CaseOptimum, continued, optimum_in_case
-from exactirl.mdp.symbolic.parametric import focused, parametrise, substituted
+from exactirl.mdp.symbolic.case_solutions import solved_cases
+from exactirl.mdp.symbolic.parametric import focused, parametrise
 
 
 def return_of(solution: Solution) -> Scalar:
@@ -59,10 +58,10 @@ class Regions(ByCases, Result):
     def breakpoints(self) -> list[Number]:
         """With one parameter, its values where the optimal actions change, in increasing order."""
         line = self.cases if len(self.parameters) == 1 else []
-        cells: list[Any] = [(case.interval, case.answer.optimal_actions.mask.tolist()) for case in line]
+        cells: list[Any] = [(case.interval, case.answer.optimal_actions.mask.tobytes()) for case in line]
         found: list[Point] = []
         for (left, before), (right, after) in pairwise(cells):
-            if left.high == right.low and before != after and found[-1:] != [left.high]:
+            if before != after and left.high == right.low and found[-1:] != [left.high]:
                 found.append(left.high)
         return list(map(public, found))
 
@@ -175,24 +174,8 @@ class ActionRegions(Result, Mapping[str, Any]):
 def split(model: Model, name: str) -> Regions:
     """Solve a model that `focused` has left with one reward and some parameters."""
     assert model.parameters
-
-    def run(values: Values) -> tuple[Model, CaseOptimum]:
-        special = substituted(model, values)
-        with unrecorded():
-            process, expected = special.process, special.expected("0")
-        return special, optimum_in_case(process, expected)
-
-    found = Splitter(model.parameters, run, lambda answer: answer[1].optimal.tolist(), continued)
-    bare = ByCases(model.parameters, found.cases, found.complete)
-
-    def solved(case: Case) -> Case[Solution]:
-        (special, optimum), conditions = case.answer, bare.conditions_of(case)
-        layout, about = model.layout, (special, special.reward("0"), name)
-        actions = OptimalActions(layout, optimum.optimal, *about, conditions=conditions)
-        solution = Solution(*about, ByState(layout, optimum.values), actions, conditions=conditions)
-        return replace(case, answer=solution)
-
-    return Regions(model.parameters, list(map(solved, found.cases)), found.complete, model, name)
+    cases, complete = solved_cases(model, name)
+    return Regions(model.parameters, cases, complete, model, name)
 
 
 def regions(model: Model, reward: RewardLike = None) -> Regions:
