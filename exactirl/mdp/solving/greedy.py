@@ -74,6 +74,11 @@ class Guesser:
                 self.policy, self._solver = np.where(better, best, self.policy), None
         return values
 
+    def both(self, rewards: Floats, other: Floats) -> Floats:
+        """Guess V*, and from the same factors the values of its policy under another reward."""
+        best, policy = self.values(rewards), np.asarray(self.policy)
+        return np.array([best, (self._solver or self.evaluator(policy))(other[policy])])
+
     def _swept(self, rewards: Floats, values: Floats, sweeps: int) -> Floats:
         starts, apply = self.process.starts, self.shaping.dot
         firsts, width = starts[:-1], starts[1]

@@ -10,7 +10,7 @@ from exactirl import progress
 from exactirl.algebra.indices import Indices, Mask
 from exactirl.algebra.numbers.reals import dyadic
 from exactirl.algebra.solving.guesses import Stalled
-from exactirl.algebra.vectors import Floats, Vector
+from exactirl.algebra.vectors import Vector
 from exactirl.mdp.model import Reachable
 from exactirl.mdp.process import Process
 from exactirl.mdp.solving.chain import Chain, Estimate
@@ -29,17 +29,10 @@ class _Vertex(NamedTuple):
     y: float
 
 
-class _Earner(Guesser):
-    def both(self, rewards: Floats, other: Floats) -> Floats:
-        """Guess V*, and from the same factors the values of its policy under another reward."""
-        best, policy = self.values(rewards), np.asarray(self.policy)
-        return np.array([best, (self._solver or self.evaluator(policy))(other[policy])])
-
-
 def bracket(part: Reachable, first: Vector, second: Vector) -> list[fmpq]:
     """Guess short numbers on either side of the best λ, by the chords of `duality.py` in floats."""
     (one, up), (two, down) = first.floats(), second.floats()
-    best, worst, initial = _Earner(part.process), _Earner(part.process), part.initial.floats()[0]
+    best, worst, initial = Guesser(part.process), Guesser(part.process), part.initial.floats()[0]
 
     def vertex(share: int) -> _Vertex:
         t = share / _WHOLE
