@@ -141,6 +141,14 @@ def test_a_hopeless_sweep_is_declined_and_says_what_to_ask(monkeypatch):
         exactirl.regions(FAMILIES["deterministic"](100))
 
 
+def test_a_long_ring_has_its_one_breakpoint():
+    states = [f"s{k}" for k in range(800)]
+    ring = {s: {"go": t, "quit": "end"} for s, t in zip(states, states[1:] + states[:1], strict=True)}
+    pay = {s: {"go": 1, "quit": 3} for s in states}
+    model = exactirl.load({"discount": "1/2", "transitions": ring | {"end": {}}, "rewards": {"pay": pay}})
+    assert exactirl.regions(model).breakpoints == [Fraction(2, 3)]
+
+
 def test_a_large_model_with_few_breakpoints_goes_to_the_splitter(monkeypatch):
     model = FAMILIES["random"](5)
     expected = exactirl.regions(model).to_json()

@@ -5,6 +5,7 @@ assumed of the parameters is that the determinant is not 0.
 """
 
 from collections import defaultdict
+from heapq import heappop, heappush
 from itertools import chain, count
 from math import prod
 from typing import Any
@@ -171,9 +172,12 @@ def _by_elimination(rows: Rows, columns: Columns, ring: fmpq_mpoly_ctx) -> tuple
             raise Undecided(f"the formulas that solve these {size:,} equations are too long; set a parameter")
         return a * b
 
+    shortest = sorted((len(row), i) for i, row in active.items())
     while active:
         progress.report(f"eliminating unknown {len(finished) + 1:,} of {size:,}")
-        i = min(active, key=lambda i: len(active[i]))
+        length, i = heappop(shortest)
+        if i not in active or len(active[i]) != length:
+            continue
         lead = active.pop(i)
         for k in lead:
             holders[k].remove(i)
@@ -194,6 +198,7 @@ def _by_elimination(rows: Rows, columns: Columns, ring: fmpq_mpoly_ctx) -> tuple
                 {k: entry / divisors[i] for k, entry in crossed.items() if entry},
                 previous,
             )
+            heappush(shortest, (len(active[i]), i))
         finished.append((j, previous, lead))
     tops = [[zero] * size for _ in columns]
     for k, top in enumerate(tops):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from exactirl.algebra.indices import Mask
 from exactirl.algebra.scalars import Number, Scalar
 from exactirl.algebra.symbolic.cases import Case
 from exactirl.algebra.symbolic.number_fields import Ratio
@@ -33,11 +34,15 @@ def overview(found: Regions) -> Iterator[Block]:
     layout, differs = first.layout, np.zeros_like(first.mask)
     for case in found.cases:
         differs |= case.answer.optimal_actions.mask != first.mask
-    varying = dict.fromkeys(layout.states[k] for k in layout.state_of[differs])
+
+    def states_of(choices: Mask) -> dict[str, None]:
+        return dict.fromkeys(layout.states[k] for k in layout.state_of[choices])
+
+    varying = states_of(differs)
 
     def changes(k: int) -> str:
         now, before = (found.cases[j].answer.optimal_actions for j in (k, max(k - 1, 0)))
-        states = [s for s in varying if not (line and k) or now[s] != before[s]]
+        states = states_of(now.mask != before.mask) if line and k else varying
         return "; ".join(f"{state}: {now.describe(state)}" for state in states)
 
     if varying:

@@ -54,7 +54,7 @@ class Sweep:
         for choice, targets in enumerate(self._advantages.targets):
             for state in {self._advantages.owner[choice], *targets}:
                 self._users[state].append(choice)
-        self._work, self._solves, self._review = 0, 0, MAX_WORK // _REVIEW
+        self._work, self._solves, self._passed, self._review = 0, 0, 0, MAX_WORK // _REVIEW
 
     def cells(self, part: Range) -> Iterator[Cell[Mask]]:
         """Cut an open interval where the optimal choices change, or give those of one point."""
@@ -71,6 +71,7 @@ class Sweep:
             yield Cell(Range(self._point, point), tied.copy())
             self._point, tied[choices] = point, True
             yield Cell(Range.at(point), tied)
+            self._passed += 1
             self._settle(tied, set(choices))
         yield Cell(Range(self._point, part.high), self._optimal)
 
@@ -147,7 +148,9 @@ class Sweep:
                     f"the optimal actions of these {self._process.size:,} states change too often, at roots "
                     "of too high a degree; solve at single discounts (solve --discount, or --set)"
                 )
-        if too_dense:
+        # With next to no breakpoints, the sweep saves less than formulas in lowest terms may.
+        lone = self._passed <= 2 and work > MAX_WORK // _REVIEW
+        if too_dense or (lone and not self._changes_more_often_than(2)):
             raise TooDense
 
     def _changes_more_often_than(self, count: int) -> bool:
