@@ -14,8 +14,9 @@ from exactirl.algebra.vectors import Floats
 
 Integers: TypeAlias = NDArray[np.int64]
 
-_ROUNDS = 16
-_OVERSHOOT = 1.5
+_ROUNDS = 7
+_OVERSHOOT = 1.9
+_DESCENTS, _STEP, _MOMENTUM = 16, 0.5, 0.8
 _FEEBLE = 10_000
 
 
@@ -34,29 +35,47 @@ def copositive(matrices: Integers) -> Mask:
     """
     size = matrices.shape[-1]
     bits, diagonal = precision(size), np.arange(size)
-    factor, positive = (_rounded(guess, bits) for guess in _split(matrices / 2**bits, 2 * size / 2**bits))
-    rest = ((matrices - np.maximum(positive, 0)) << bits) - factor @ factor.transpose(0, 2, 1)
+    proved = ~_refuted(floats := matrices / 2**bits)
+    factor, positive = (_rounded(guess, bits) for guess in _split(floats[proved], 2 * size / 2**bits))
+    rest = ((matrices[proved] - np.maximum(positive, 0)) << bits) - factor @ factor.transpose(0, 2, 1)
     sizes = (np.abs(rest) >> bits // 2) + 1
     sizes[:, diagonal, diagonal] = 0
     others = np.maximum(sizes, sizes.transpose(0, 2, 1)).sum(axis=2)
-    return (rest[:, diagonal, diagonal] >> bits // 2 >= others).all(axis=1)
+    proved[proved.copy()] = (rest[:, diagonal, diagonal] >> bits // 2 >= others).all(axis=1)
+    return proved
+
+
+def _refuted(matrices: Floats) -> Mask:
+    """Guess which have no proof to look for: a projected gradient descent reaches a z with zᵀAz < 0."""
+    z = before = np.ones((*matrices.shape[:2], 1))
+    for _ in range(_DESCENTS):
+        ahead = z + _MOMENTUM * (z - before)
+        before, z = z, np.maximum(ahead - _STEP * (matrices @ ahead), 0)
+    return (z * (matrices @ z)).sum(axis=(1, 2)) < 0
 
 
 def _split(matrices: Floats, margin: float) -> tuple[Floats, Floats]:
-    """Guess L and P with A = LLᵀ + P + margin·I. P grows where a negative eigenvector has opposite signs."""
+    """Guess L and P with A = LLᵀ + P + margin·I.
+
+    P grows where a negative eigenvector has opposite signs, and shrinks, down to 0, where it has like ones.
+    """
     factor, positive, left = np.zeros_like(matrices), np.zeros_like(matrices), np.arange(len(matrices))
     for _ in range(_ROUNDS):
+        if not len(left):
+            break
         values, vectors = np.linalg.eigh(matrices[left] - positive[left])
         factor[left] = vectors * np.sqrt(np.maximum(values - margin, 0))[:, None, :]
         failed = values[:, 0] < margin
         left, values, vectors = left[failed], values[failed], vectors[failed]
         short = np.maximum(2 * margin - values, 0)
-        step = np.maximum(-(vectors * short[:, None, :]) @ vectors.transpose(0, 2, 1), 0)
+        step = -(vectors * short[:, None, :]) @ vectors.transpose(0, 2, 1)
+        step *= (step > 0) | (positive[left] > 0)
         # The step that would make up the shortfall, to first order. A tiny one is of no use.
         wanted, gained = (short**2).sum(axis=1), (step**2).sum(axis=(1, 2))
         useful = gained > wanted / _FEEBLE
         left = left[useful]
-        positive[left] += step[useful] * (_OVERSHOOT * wanted[useful] / gained[useful])[:, None, None]
+        step = step[useful] * (_OVERSHOOT * wanted[useful] / gained[useful])[:, None, None]
+        positive[left] = np.maximum(positive[left] + step, 0)
     return factor, positive
 
 

@@ -118,7 +118,8 @@ def test_pruning_loses_nothing_even_from_a_useless_guess(seed, discount, monkeyp
     assert one.value == upper.value and one.angle.square == unpruned(one.angle)
 
 
-def test_certificates_are_never_given_to_a_matrix_with_a_negative_value():
+def test_certificates_are_never_given_to_a_matrix_with_a_negative_value(monkeypatch):
+    monkeypatch.setattr(copositive, "_refuted", lambda matrices: np.zeros(len(matrices), dtype=bool))
     random = np.random.default_rng(0)
     z = random.integers(0, 3, (300, 5, 1))
     z[:, 0] = 1
