@@ -1,6 +1,8 @@
 """Every result can come back from another process."""
 
 import pickle
+import subprocess
+import sys
 
 import pytest
 from joblib import Parallel, delayed
@@ -36,3 +38,13 @@ def test_a_number_that_waits_comes_back_from_a_worker_still_waiting():
     [found] = Parallel(n_jobs=2)([delayed(exactirl.distance)(model, "reward", "noisy")])
     assert isinstance(found.number, Deferred) and "exact" not in vars(found.number)
     assert found.value == exactirl.distance(model, "reward", "noisy").value
+
+
+def test_a_closure_is_pickled_with_the_lazy_imports_that_it_has_not_used():
+    program = (
+        "lazy from math import isqrt\n"
+        "import pickle\n"
+        "from exactirl.derivations.pickling import pickled\n"
+        "print(pickle.loads(pickled(lambda: isqrt(49)))())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "7\n"

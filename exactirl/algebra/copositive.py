@@ -4,15 +4,13 @@ The matrices are integers, at most a little over 2^`precision(n)` in size. Float
 64-bit integers, which the sizes keep from overflowing, check it.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
 from exactirl.algebra.indices import Mask
 from exactirl.algebra.vectors import Floats
 
-Integers: TypeAlias = NDArray[np.int64]
+type Integers = NDArray[np.int64]
 
 _ROUNDS = 7
 _OVERSHOOT = 1.9

@@ -1,15 +1,15 @@
 """Arrays of indices, and the consecutive segments that they cut an array into."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Indices: TypeAlias = NDArray[np.int64]
+type Indices = NDArray[np.int64]
 
 
-Mask: TypeAlias = NDArray[np.bool_]
+type Mask = NDArray[np.bool_]
 
 
 def numbered(keys: Sequence[Hashable]) -> Indices:

@@ -56,4 +56,4 @@ def _each_reduced(vector: Vector) -> list[str]:
         return str(top // shared) if shared == bottom else f"{top // shared}/{bottom // shared}"
 
     bottoms = [vector.bottom] * len(vector) if vector.local is None else vector.local * vector.bottom
-    return list(map(text, vector.tops, bottoms))
+    return list(map(text, vector.tops, bottoms, strict=True))

@@ -8,6 +8,7 @@ from typing import Any, overload
 
 import numpy as np
 from flint import fmpz_mat
+lazy from scipy.sparse import csr_array
 
 from exactirl.algebra.indices import Indices, owners, reduce_segments, starts_of
 from exactirl.algebra.memory import fits, too_large
@@ -39,7 +40,7 @@ class Matrix:
     width: int
 
     @staticmethod
-    def at(rows: Indices, columns: Indices, entries: Vector, shape: tuple[int, int]) -> "Matrix":
+    def at(rows: Indices, columns: Indices, entries: Vector, shape: tuple[int, int]) -> Matrix:
         """Make a matrix from entries at positions. Entries at one position add."""
         height, width = shape[0], max(shape[1], 1)
         keys = rows * width + columns
@@ -57,7 +58,7 @@ class Matrix:
         return Matrix(starts, keys % width, entries, shape[1])
 
     @staticmethod
-    def of(rows: Iterable[dict[int, Scalar]], width: int) -> "Matrix":
+    def of(rows: Iterable[dict[int, Scalar]], width: int) -> Matrix:
         """Make a matrix from one `{column: entry}` for each row."""
         table = list(rows)
         columns = np.array([column for row in table for column in row], dtype=np.int64)
@@ -67,16 +68,16 @@ class Matrix:
         )
 
     @staticmethod
-    def zeros(height: int, width: int) -> "Matrix":
+    def zeros(height: int, width: int) -> Matrix:
         return Matrix(np.zeros(height + 1, dtype=np.int64), np.arange(0), Vector.zeros(0), width)
 
     @staticmethod
-    def selecting(columns: Indices, width: int) -> "Matrix":
+    def selecting(columns: Indices, width: int) -> Matrix:
         """Return the matrix whose row i is the unit vector at `columns[i]`."""
         return Matrix(np.arange(len(columns) + 1), columns, Vector.full(len(columns), 1), width)
 
     @staticmethod
-    def stacked(parts: Sequence["Matrix"]) -> "Matrix":
+    def stacked(parts: Sequence[Matrix]) -> Matrix:
         """Put matrices of one width below each other."""
         starts = starts_of(np.concatenate([np.diff(part.starts) for part in parts]))
         columns = np.concatenate([part.columns for part in parts])
@@ -96,7 +97,7 @@ class Matrix:
         return owners(self.starts)
 
     @cached_property
-    def T(self) -> "Matrix":
+    def T(self) -> Matrix:
         return Matrix.at(self.columns, self.rows, self.entries, (self.width, self.height))
 
     def row(self, index: int) -> dict[int, Scalar]:
@@ -120,12 +121,12 @@ class Matrix:
         starts = starts_of(counts := self.starts[1:][rows] - firsts)
         return starts, np.arange(starts[-1]) + (firsts - starts[:-1]).repeat(counts)
 
-    def take(self, rows: Indices) -> "Matrix":
+    def take(self, rows: Indices) -> Matrix:
         """Return the matrix of these rows."""
         starts, places = self._gather(rows)
         return Matrix(starts, self.columns[places], self.entries[places], self.width)
 
-    def relabelled(self, targets: Indices, width: int) -> "Matrix":
+    def relabelled(self, targets: Indices, width: int) -> Matrix:
         """Move column j to `targets[j]`. Columns that meet add, and those sent to −1 are dropped."""
         columns = targets[self.columns]
         kept = columns >= 0
@@ -144,17 +145,17 @@ class Matrix:
         # FLINT's dense forms do not pickle.
         return Matrix, (self.starts, self.columns, self.entries, self.width)
 
-    def __neg__(self) -> "Matrix":
+    def __neg__(self) -> Matrix:
         return Matrix(self.starts, self.columns, -self.entries, self.width)
 
-    def __add__(self, other: "Matrix") -> "Matrix":
+    def __add__(self, other: Matrix) -> Matrix:
         rows, columns = np.concatenate([self.rows, other.rows]), np.concatenate([self.columns, other.columns])
         return Matrix.at(rows, columns, Vector.joined([self.entries, other.entries]), self.shape)
 
-    def __sub__(self, other: "Matrix") -> "Matrix":
+    def __sub__(self, other: Matrix) -> Matrix:
         return self + -other
 
-    def __mul__(self, factor: "Vector | Scalar") -> "Matrix":
+    def __mul__(self, factor: Vector | Scalar) -> Matrix:
         """Multiply by a scalar, or each row by its entry of a vector."""
         entries = self.entries * (factor[self.rows] if isinstance(factor, Vector) else factor)
         if factor.nonzero().all() if isinstance(factor, Vector) else factor:
@@ -167,9 +168,9 @@ class Matrix:
     def __matmul__(self, other: Vector) -> Vector: ...
 
     @overload
-    def __matmul__(self, other: "Matrix") -> "Matrix": ...
+    def __matmul__(self, other: Matrix) -> Matrix: ...
 
-    def __matmul__(self, other: "Vector | Matrix") -> "Vector | Matrix":
+    def __matmul__(self, other: Vector | Matrix) -> Vector | Matrix:
         if isinstance(other, Vector):
             return self._applied(other) if other.rational else self._applied_in_field(other)
         terms = int((other.starts[1:] - other.starts[:-1])[self.columns].sum())
@@ -186,7 +187,7 @@ class Matrix:
         return self.entries.aligned(self.starts)
 
     @property
-    def integer_rows(self) -> tuple["Matrix", Vector | Integer]:
+    def integer_rows(self) -> tuple[Matrix, Vector | Integer]:
         """This rational matrix with each row multiplied by its denominator, and those denominators."""
         (tops, local), bottom = self.aligned, self.entries.bottom
         scales = bottom if local is None else Vector(local * bottom)
@@ -250,8 +251,6 @@ class Matrix:
             dense = np.zeros(self.shape, dtype=values.dtype)
             dense[self.rows, self.columns] = values
             return dense
-        from scipy.sparse import csr_array
-
         return csr_array((values, self.columns, self.starts), shape=self.shape)
 
     @cached_property

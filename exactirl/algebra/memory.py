@@ -1,13 +1,13 @@
 """Decline an exact answer that would not fit, before the machine runs out."""
 
+lazy import psutil
+
 from exactirl.errors import Undecided
 
 _ALWAYS_FITS = 1 << 27
 
 
 def _available() -> int:
-    import psutil
-
     free = psutil.virtual_memory().available
     if hasattr(psutil, "RLIMIT_AS"):
         process = psutil.Process()

@@ -2,16 +2,16 @@
 
 from abc import ABC, abstractmethod
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq, fmpz
 
 from exactirl.algebra.numbers.rationals import Rational
 
-Scalar: TypeAlias = Any
+type Scalar = Any
 """An `fmpq` or a `FieldElement`. Integers mix with both."""
 
-Number: TypeAlias = Any
+type Number = Any
 """What users get back: a `Rational`, a `Real`, or a SymPy expression."""
 
 RATIONAL_TYPES = (fmpq, int, fmpz)

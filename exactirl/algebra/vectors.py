@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeAlias, overload
+from typing import Any, overload
 
 import numpy as np
 from flint import fmpq, fmpz
@@ -13,9 +13,9 @@ from exactirl import progress
 from exactirl.algebra.indices import Indices, Mask, numbered, reduce_segments
 from exactirl.algebra.scalars import RATIONAL_TYPES, Scalar, sign
 
-Floats: TypeAlias = NDArray[np.float64]
-Objects: TypeAlias = NDArray[np.object_]
-Integer: TypeAlias = Any
+type Floats = NDArray[np.float64]
+type Objects = NDArray[np.object_]
+type Integer = Any
 """An `int` or an `fmpz`."""
 
 
@@ -39,7 +39,7 @@ class Vector:
         self.tops, self.bottom, self.local, self.rational = tops, bottom, local, rational
 
     @staticmethod
-    def of(scalars: Iterable[Scalar]) -> "Vector":
+    def of(scalars: Iterable[Scalar]) -> Vector:
         """Make a vector of integers, `fmpq`s or field elements."""
         entries = list(scalars)
         if not set(map(type, entries)).issubset(RATIONAL_TYPES):
@@ -48,7 +48,7 @@ class Vector:
         return Vector.fractions(tops, objects([int(entry.denominator) for entry in entries]))
 
     @staticmethod
-    def fractions(tops: Objects, bottoms: Objects) -> "Vector":
+    def fractions(tops: Objects, bottoms: Objects) -> Vector:
         """Make a vector from integer numerators and positive denominators."""
         counts = Counter(bottoms.tolist())
         if len(counts) == 1:
@@ -62,33 +62,33 @@ class Vector:
         return Vector(tops * (narrow(common) // bottoms), narrow(common))
 
     @staticmethod
-    def integers(values: NDArray[Any]) -> "Vector":
+    def integers(values: NDArray[Any]) -> Vector:
         """Make a vector from a NumPy array of integers or booleans."""
         return Vector(values.astype(np.int64).astype(object))
 
     @staticmethod
-    def zeros(size: int) -> "Vector":
+    def zeros(size: int) -> Vector:
         return Vector(np.zeros(size, dtype=object))
 
     @staticmethod
-    def full(size: int, scalar: Scalar) -> "Vector":
+    def full(size: int, scalar: Scalar) -> Vector:
         tops, rational = np.empty(size, dtype=object), isinstance(scalar, RATIONAL_TYPES)
         tops.fill(narrow(scalar.numerator) if rational else scalar)
         return Vector(tops, narrow(scalar.denominator) if rational else 1, None, rational)
 
     @staticmethod
-    def sparse(size: int, entries: dict[int, Scalar]) -> "Vector":
+    def sparse(size: int, entries: dict[int, Scalar]) -> Vector:
         """Make a vector that is 0 but for the given entries."""
         return Vector.of(entries.values()).placed(np.fromiter(entries, np.int64, len(entries)), size)
 
     @staticmethod
-    def near(guess: Floats, exponent: int = 0) -> "Vector":
+    def near(guess: Floats, exponent: int = 0) -> Vector:
         """Round `guess * 2**exponent` to 62 bits of its largest entry."""
         shift = 62 - math.frexp(np.abs(guess).max(initial=0))[1]
         return Vector.integers(np.rint(np.ldexp(guess, shift))) * fmpq(2) ** (exponent - shift)
 
     @staticmethod
-    def joined(parts: Sequence["Vector"]) -> "Vector":
+    def joined(parts: Sequence[Vector]) -> Vector:
         """Concatenate vectors."""
         bottom = parts[0].bottom
         for part in parts:
@@ -105,7 +105,7 @@ class Vector:
     def __getitem__(self, where: int | np.integer) -> Scalar: ...
 
     @overload
-    def __getitem__(self, where: Indices | Mask | slice) -> "Vector": ...
+    def __getitem__(self, where: Indices | Mask | slice) -> Vector: ...
 
     def __getitem__(self, where: Any) -> Any:
         local = None if self.local is None else self.local[where]
@@ -123,19 +123,19 @@ class Vector:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Vector) and len(self) == len(other) and (self - other).is_zero()
 
-    def __neg__(self) -> "Vector":
+    def __neg__(self) -> Vector:
         return Vector(-self.tops, self.bottom, self.local, self.rational)
 
-    def __abs__(self) -> "Vector":
+    def __abs__(self) -> Vector:
         return Vector(np.abs(self.tops), self.bottom, self.local, self.rational)
 
-    def __add__(self, other: "Vector") -> "Vector":
+    def __add__(self, other: Vector) -> Vector:
         return self._combined(other, np.add)
 
-    def __sub__(self, other: "Vector") -> "Vector":
+    def __sub__(self, other: Vector) -> Vector:
         return self._combined(other, np.subtract)
 
-    def _combined(self, other: "Vector", operation: np.ufunc) -> "Vector":
+    def _combined(self, other: Vector, operation: np.ufunc) -> Vector:
         left, right, bottom, local = self.tops, other.tops, self.bottom, self.local
         if bottom != other.bottom:
             shared = narrow(fmpz(bottom).gcd(other.bottom))
@@ -151,7 +151,7 @@ class Vector:
             left, right, local = left * missing, right * (local // common), local * missing
         return Vector(operation(left, right), bottom, local, self.rational and other.rational)
 
-    def __mul__(self, other: "Vector | Scalar") -> "Vector":
+    def __mul__(self, other: Vector | Scalar) -> Vector:
         if isinstance(other, Vector):
             ragged = self.local is not None or other.local is not None
             local = self._locals() * other._locals() if ragged else None
@@ -164,15 +164,15 @@ class Vector:
 
     __rmul__ = __mul__
 
-    def __truediv__(self, other: "Vector | Scalar") -> "Vector":
+    def __truediv__(self, other: Vector | Scalar) -> Vector:
         return self * (other.reciprocal() if isinstance(other, Vector) else fmpq(1) / other)
 
-    def __matmul__(self, other: "Vector") -> Scalar:
+    def __matmul__(self, other: Vector) -> Scalar:
         if self.local is None and other.local is None and self.rational and other.rational:
             return fmpq(self.tops.dot(other.tops), self.bottom * other.bottom)
         return (self * other).sum()
 
-    def reciprocal(self) -> "Vector":
+    def reciprocal(self) -> Vector:
         if not self.rational:
             return Vector.of(1 / entry for entry in self)
         if not self.nonzero().all():
@@ -234,15 +234,15 @@ class Vector:
             terms = [sum(terms[index : index + 2]) for index in range(0, len(terms), 2)]
         return terms[0] / self.bottom
 
-    def sums(self, starts: Indices) -> "Vector":
+    def sums(self, starts: Indices) -> Vector:
         """Return the sum of each segment `starts[k]:starts[k + 1]`; an empty one gives 0."""
         return self._by_segment(np.add, starts)
 
-    def maxima(self, starts: Indices) -> "Vector":
+    def maxima(self, starts: Indices) -> Vector:
         """Return the greatest entry of each segment; an empty one gives 0."""
         return self._by_segment(np.maximum, starts)
 
-    def _by_segment(self, operation: np.ufunc, starts: Indices) -> "Vector":
+    def _by_segment(self, operation: np.ufunc, starts: Indices) -> Vector:
         tops, local = self.aligned(starts)
         return Vector(reduce_segments(operation, tops, starts, 0), self.bottom, local, self.rational)
 
@@ -256,7 +256,7 @@ class Vector:
         local = reduce_segments(np.lcm, self.local, starts, 1)
         return self.tops * (local.repeat(counts) // self.local), local
 
-    def placed(self, indices: Indices, size: int) -> "Vector":
+    def placed(self, indices: Indices, size: int) -> Vector:
         """Return a vector of `size` zeros with these entries at distinct `indices`."""
         tops, local = np.zeros(size, dtype=object), None
         tops[indices] = self.tops
@@ -265,7 +265,7 @@ class Vector:
             local[indices] = self.local
         return Vector(tops, self.bottom, local, self.rational)
 
-    def reduced(self) -> "Vector":
+    def reduced(self) -> Vector:
         """Return the same vector with common factors cancelled."""
         if not self.rational:
             return Vector.of(self)
@@ -279,19 +279,19 @@ class Vector:
             rest = rest[(rest % narrow(common)).astype(bool)]
         return Vector(self.tops // narrow(common), narrow(self.bottom // common))
 
-    def flattened(self) -> "Vector":
+    def flattened(self) -> Vector:
         """Return the same vector over one denominator, however long."""
         if self.local is None:
             return self
         common = math.lcm(*set(self.local.tolist()))
         return Vector(self.tops * (common // self.local), self.bottom * narrow(common), None, self.rational)
 
-    def floored(self, bits: int) -> "Vector":
+    def floored(self, bits: int) -> Vector:
         """Round every entry of a rational vector down to a multiple of 2⁻ᵇⁱᵗˢ."""
         bottoms = self.bottom if self.local is None else self.local * self.bottom
         return Vector((self.tops << bits) // bottoms, 1 << bits)
 
-    def _coarse(self) -> "Vector":
+    def _coarse(self) -> Vector:
         """Drop the local denominators, at a relative error of 2⁻⁶⁴ towards −∞."""
         if self.local is None:
             return self

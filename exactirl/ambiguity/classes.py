@@ -31,7 +31,7 @@ class RewardClass:
     seed: int = 0
 
     @staticmethod
-    def of(setting: Setting) -> "RewardClass":
+    def of(setting: Setting) -> RewardClass:
         found = RewardClass(setting)
         if setting.reward is not None:
             if setting.reward not in setting.space:

@@ -18,6 +18,7 @@ from exactirl.mdp.layout import ActionSets
 from exactirl.mdp.model import Model, PolicyLike, RewardLike
 from exactirl.mdp.reward import Reward
 from exactirl.rewards.spaces.subspaces import Subspace
+lazy from exactirl.ambiguity.class_views import explain_ambiguity, headline, summarise
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,8 +78,6 @@ class Ambiguity(Result):
 
     @property
     def headline(self) -> str:
-        from exactirl.ambiguity.class_views import headline
-
         return headline(self)
 
     @property
@@ -101,13 +100,9 @@ class Ambiguity(Result):
         return answer
 
     def summary(self) -> Document:
-        from exactirl.ambiguity.class_views import summarise
-
         return summarise(self)
 
     def explain(self) -> Derivation:
-        from exactirl.ambiguity.class_views import explain_ambiguity
-
         return explain_ambiguity(self)
 
 

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import permutations
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+lazy import networkx
 
 from exactirl import progress
 from exactirl.ambiguity.classes import RewardClass
@@ -19,9 +21,7 @@ from exactirl.errors import UnknownName, counted
 from exactirl.mdp.model import Model, PolicyLike
 from exactirl.rewards.spaces.inclusions import Inclusions
 from exactirl.rewards.spaces.named import trivial
-
-if TYPE_CHECKING:
-    import networkx
+lazy from exactirl.ambiguity.lattice_views import dot, explain_lattice, graphml, summarise
 
 
 class Meet(NamedTuple):
@@ -142,10 +142,8 @@ class Lattice(Result):
         return Meet(next(equal, None), both.bounds[0], below)
 
     @cached_property
-    def graph(self) -> "networkx.DiGraph":
+    def graph(self) -> networkx.DiGraph:
         """The Hasse diagram. Nodes have `objects`, `shape` and `dimension`; edges have `reason`."""
-        import networkx
-
         graph = networkx.DiGraph()
         for node, generic in zip(self.nodes, self.classes.values(), strict=True):
             graph.add_node(node[0], objects=list(node), shape=generic.shape, dimension=generic.bounds[0])
@@ -154,14 +152,10 @@ class Lattice(Result):
 
     def graphml(self) -> str:
         """Return the diagram as GraphML, with a node's objects on one line each."""
-        from exactirl.ambiguity.lattice_views import graphml
-
         return graphml(self)
 
     def dot(self) -> str:
         """Return the diagram in Graphviz's language."""
-        from exactirl.ambiguity.lattice_views import dot
-
         return dot(self)
 
     @cached_property
@@ -196,13 +190,9 @@ class Lattice(Result):
         return answer
 
     def summary(self) -> Document:
-        from exactirl.ambiguity.lattice_views import summarise
-
         return summarise(self)
 
     def explain(self) -> Derivation:
-        from exactirl.ambiguity.lattice_views import explain_lattice
-
         return explain_lattice(self)
 
 

@@ -3,6 +3,8 @@
 from itertools import permutations
 from typing import Any
 
+lazy import networkx
+
 from exactirl.ambiguity.lattice import Lattice
 from exactirl.derivations.derivation import Derivation, few
 from exactirl.derivations.document import Document, Paragraph, Table
@@ -56,8 +58,6 @@ def explain_lattice(found: Lattice) -> Derivation:
 
 
 def graphml(found: Lattice) -> str:
-    import networkx
-
     graph = found.graph.copy()
     for _, data in graph.nodes(data=True):
         data["objects"] = "\n".join(data["objects"])

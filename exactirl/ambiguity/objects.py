@@ -7,7 +7,7 @@ OPT. A generic cone of optimal actions has the dimension of the whole space.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +66,7 @@ class RewardObject:
         return f"<RewardObject {self.name}: {self.title}>"
 
 
-ObjectLike: TypeAlias = str | RewardObject
+type ObjectLike = str | RewardObject
 
 
 def _optimal_values(model: Model, kernel: Subspace) -> Partition:

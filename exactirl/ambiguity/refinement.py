@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, pairwise
-from typing import TypeAlias
 
 import numpy as np
 from flint import fmpq
@@ -28,7 +27,7 @@ from exactirl.rewards.all_dynamics.verdict import dead_ends, decisions, live_sta
 from exactirl.rewards.spaces import named as spaces
 from exactirl.rewards.spaces.views import in_brief
 
-Pairs: TypeAlias = Callable[[], Iterable[tuple[Reward, Reward]]]
+type Pairs = Callable[[], Iterable[tuple[Reward, Reward]]]
 """Pairs of which one is a witness. They are made when a witness is asked for."""
 
 

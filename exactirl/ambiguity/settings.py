@@ -15,6 +15,9 @@ from exactirl.mdp.policy import Policy
 from exactirl.mdp.reward import Reward
 from exactirl.rewards.spaces import named as spaces
 from exactirl.rewards.spaces.subspaces import Subspace
+lazy from exactirl.algebra.symbolic.cases import Splitter
+lazy from exactirl.ambiguity.casewise import Casewise
+lazy from exactirl.mdp.symbolic.parametric import focused, substituted
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +42,7 @@ class Setting:
         features: Any = None,
         reward: RewardLike = None,
         discounts: Iterable[Number] = (),
-    ) -> "Setting":
+    ) -> Setting:
         """Check the arguments, and read names and tables in the first model."""
         given = [models] if isinstance(models, Model | str) else list(models)
         if not given or not all(isinstance(model, Model) for model in [*given, target or given[0]]):
@@ -80,14 +83,10 @@ class Setting:
         space = self.within if isinstance(self.within, Subspace) else spaces.subspace(model, self.within)
         return space if self.features is None else space & spaces.span(model, self.features)
 
-    def answer(self, run: Callable[["Setting"], Any]) -> Any:
+    def answer(self, run: Callable[[Setting], Any]) -> Any:
         """Return `run(self)`; if that depends on parameters, its answer on each case of their domain."""
         if not any(model.parameters for model in self._environments) and not self._has_symbols():
             return run(self)
-        from exactirl.algebra.symbolic.cases import Splitter
-        from exactirl.ambiguity.casewise import Casewise
-        from exactirl.mdp.symbolic.parametric import focused
-
         found = (focused(model, self._rewards, [self.policy]) for model in self._environments)
         if not (domains := [model.parameters for model in found if model and model.parameters]):
             return run(self)
@@ -112,10 +111,8 @@ class Setting:
         parts = (part for r in self._rewards for part in (r.on_choice, r.on_arrival, r.on_triple.entries))
         return not all(part.rational for part in parts)
 
-    def _at(self, values: Any) -> "Setting":
+    def _at(self, values: Any) -> Setting:
         """Put values in for the parameters."""
-        from exactirl.mdp.symbolic.parametric import substituted
-
         rewards = {str(k): reward for k, reward in enumerate(self._rewards)}
         models = [
             substituted(replace(model, rewards=rewards, policies={"π": self.policy}), values)

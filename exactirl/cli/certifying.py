@@ -8,6 +8,7 @@ import click
 from exactirl.cli.options import Command
 from exactirl.cli.terminal import announce
 from exactirl.derivations.result import Result
+lazy from exactirl.formats.certificates.writing import certify
 
 
 def certifying(command: Command) -> Command:
@@ -18,8 +19,6 @@ def certifying(command: Command) -> Command:
     def with_certificate(certificate: str | None, **rest: Any) -> Result:
         if certificate is None:
             return command(**rest)
-        from exactirl.formats.certificates.writing import certify
-
         result: Result = command(**rest)
         for sentence in certify(result, certificate).omitted:
             announce(f"note: the certificate leaves this out: {sentence}")

@@ -86,7 +86,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         say("undecided: out of memory")
         return 3
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         say("interrupted")
         return 130
 

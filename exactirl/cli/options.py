@@ -18,6 +18,7 @@ from exactirl.formats.additions import load_policies, load_rewards
 from exactirl.formats.files import all_or_none
 from exactirl.formats.sources import load, save
 from exactirl.mdp.model import Model
+lazy from exactirl.mdp.symbolic.parametric import specialise
 
 Command = Callable[..., Any]
 
@@ -94,8 +95,6 @@ class Loader:
         """Give each model the values of those parameters that it has, and print the notes."""
         settled = list(models)
         if self.values:
-            from exactirl.mdp.symbolic.parametric import specialise
-
             names = [model.parameters.names if model.parameters else () for model in models]
             known = dict.fromkeys(name for own in names for name in own)
             with located("--set"):

@@ -51,7 +51,7 @@ def announcing_afterwards() -> Iterator[None]:
 class ProgressLine:
     """Shows what long work is doing: in place on a terminal, and now and then in a log."""
 
-    def __enter__(self) -> "ProgressLine":
+    def __enter__(self) -> ProgressLine:
         self._start = time.monotonic()
         self._next = self._start + (0.7 if sys.stderr.isatty() else 3)
         return self

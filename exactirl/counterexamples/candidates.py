@@ -9,14 +9,14 @@ from functools import lru_cache
 from itertools import combinations, product
 from math import comb
 from random import Random
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from exactirl.mdp.model import Model
 from exactirl.mdp.reading.structure import model_from_data
 
-Row: TypeAlias = tuple[Fraction, ...]
+type Row = tuple[Fraction, ...]
 """One number for each next state."""
-Rows: TypeAlias = tuple[Row, ...]
+type Rows = tuple[Row, ...]
 """One row for each state and action, state by state."""
 
 ZERO, HALF, ONE = Fraction(0), Fraction(1, 2), Fraction(1)

@@ -36,7 +36,7 @@ class Baseline(NamedTuple):
     values: tuple[Vector, ...]
 
     @staticmethod
-    def of(model: Model, *rewards: Reward, potential: Vector | None = None) -> "Baseline":
+    def of(model: Model, *rewards: Reward, potential: Vector | None = None) -> Baseline:
         """Avoid what the first reward pays beyond the shaping by `potential`, which often spares a solve."""
         part, process = model.reachable, model.reachable.process
         guess = Vector.zeros(process.size) if potential is None else -potential[part.live]
@@ -133,7 +133,7 @@ class Opposite(_ByAdvantages):
     """A₂ = −A₁ at every reachable choice, and A₁ is not 0 at `choices[0]`: the STARC distance is 1."""
 
     @staticmethod
-    def of(role: str, model: Model, rewards: Mapping[str, Reward]) -> "Opposite":
+    def of(role: str, model: Model, rewards: Mapping[str, Reward]) -> Opposite:
         baseline = Baseline.of(model, *rewards.values())
         choice = int(baseline.advantages(model, *rewards.values())[0].nonzero().argmax())
         return Opposite(role, model, rewards, baseline, (choice,))

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain, combinations, islice
-from typing import Any, TypeAlias
+from itertools import combinations, islice
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.optimality import optimal_choices
 
-Selection: TypeAlias = Callable[[Model, Reward], Mapping[str, Collection[str]]]
+type Selection = Callable[[Model, Reward], Mapping[str, Collection[str]]]
 """Gives, for a model and a reward, some of the optimal actions of each state."""
 
 RULES = {"first": -1, "last": 1}
@@ -169,7 +169,7 @@ def _patterns(model: Model) -> Iterator[Reward]:
     process, choices = model.process, model.reachable.choices
     counts = np.diff(process.starts)
     open_ = choices[counts[process.owner[choices]] > 1].tolist()
-    for dear in chain.from_iterable(combinations(open_, count) for count in range(len(open_))):
+    for dear in (*combinations(open_, count) for count in range(len(open_))):
         if (np.bincount(process.owner[list(dear)], minlength=process.size) < counts).all():
             yield costing(model, dict.fromkeys(dear, 1))
 

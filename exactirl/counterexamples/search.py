@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, islice
 from random import Random
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
+
+lazy from joblib import Parallel, delayed, effective_n_jobs
 
 from exactirl import progress
 from exactirl.counterexamples.candidates import ORDER, Candidate, blocks, drawn
@@ -18,7 +20,7 @@ from exactirl.derivations.result import Result, exact
 from exactirl.errors import CheckFailed, InputError, LimitError, Undecided, counted, quoted
 from exactirl.mdp.model import Model
 
-Predicate: TypeAlias = Callable[..., Any]
+type Predicate = Callable[..., Any]
 """Takes a model and some rewards. True: the conjecture holds. False: it fails. None: it does not apply."""
 
 LARGEST = 8
@@ -142,8 +144,6 @@ def _sweep(
     predicate: Predicate, candidates: Iterable[Candidate], jobs: int | None
 ) -> Iterator[tuple[Candidate, str]]:
     """Yield outcomes in order, so that the answer does not depend on the number of jobs."""
-    from joblib import Parallel, delayed, effective_n_jobs
-
     rest, workers = iter(candidates), effective_n_jobs(jobs)
     batches = iter(lambda: list(islice(rest, _BATCH)), [])
     with Parallel(jobs, batch_size=1) as parallel:

@@ -18,7 +18,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 from exactirl.derivations.document import (
     Block,
@@ -36,10 +36,8 @@ from exactirl.derivations.result import Displayed
 from exactirl.derivations.statements import Chain
 from exactirl.derivations.terms import Term
 
-Item = TypeVar("Item")
 
-
-def few(items: Sequence[Item]) -> Sequence[Item]:
+def few[Item](items: Sequence[Item]) -> Sequence[Item]:
     """Return the cases to write out: all of a short list, and the first of a long one."""
     limit = row_limit()
     return items if limit is None or len(items) <= max(limit * 3 // 10, 1) else items[: max(limit // 10, 1)]
@@ -78,7 +76,7 @@ class Derivation(Displayed):
         """Add blocks. Another derivation is nested, with its own numbering."""
         self.items += blocks
 
-    def extend(self, other: "Derivation") -> None:
+    def extend(self, other: Derivation) -> None:
         """Go on with the steps of another derivation."""
         self.add(*other.items)
 
@@ -86,7 +84,7 @@ class Derivation(Displayed):
         """Add a step that states formulas, tables or other blocks."""
         self.add(Step(statements, reason, reference))
 
-    def each(
+    def each[Item](
         self,
         reason: Part,
         cases: Sequence[Item],

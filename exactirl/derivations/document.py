@@ -10,12 +10,12 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from importlib import import_module
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
 from exactirl.errors import UnknownName, counted
 
-Part: TypeAlias = Any
-Block: TypeAlias = Any
+type Part = Any
+type Block = Any
 """One of the classes below, or anything with an `as_block()` that returns one."""
 
 FORMATS = ("text", "markdown", "latex", "latex-fragment", "html", "html-fragment")

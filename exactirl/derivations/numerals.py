@@ -5,8 +5,13 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from functools import cache
 from typing import Any
+lazy import builtins
+lazy import keyword
 
 from flint import fmpq, fmpz
+lazy import sympy
+lazy from sympy import Symbol
+lazy from sympy.printing.str import StrPrinter
 
 from exactirl.algebra.numbers.rationals import DIGITS, decimal
 from exactirl.algebra.numbers.reals import Real
@@ -58,19 +63,11 @@ def exact(number: Number) -> str:
 
 @cache
 def _symbol(name: str) -> str:
-    from sympy import Symbol
-
     return exact(Symbol(name))
 
 
 @cache
 def _printer() -> Any:
-    import builtins
-    import keyword
-
-    import sympy
-    from sympy.printing.str import StrPrinter
-
     class Printer(StrPrinter):
         def _print_Symbol(self, symbol: Any) -> str:
             name = symbol.name

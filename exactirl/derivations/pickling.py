@@ -3,6 +3,8 @@
 import pickle
 from functools import _lru_cache_wrapper, cache
 from io import BytesIO
+from operator import getitem
+from types import LazyImportType
 from typing import Any
 
 import cloudpickle
@@ -18,6 +20,8 @@ class _Pickler(cloudpickle.Pickler):
             return object.__reduce_ex__(part, pickle.HIGHEST_PROTOCOL)
         if isinstance(part, Deferred):  # on its own it would be made exact first
             return object.__new__, (type(part),), vars(part)
+        if isinstance(part, LazyImportType):  # a closure's global that has not been used yet
+            return getitem, ([part.resolve()], 0)
         if isinstance(part, arb):
             return arb, (part.mid().man_exp(), part.rad().man_exp()) if part.is_finite() else ("nan",)
         if isinstance(part, fmpz_poly | fmpq_poly):

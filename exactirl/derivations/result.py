@@ -1,13 +1,13 @@
 """What every answer has in common: one object, of which text, JSON and notebook display are views."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from pickle import loads
 
 from exactirl.derivations.document import Document
 from exactirl.derivations.numerals import exact, exact_and_decimal
-
-if TYPE_CHECKING:
-    from exactirl.derivations.derivation import Derivation
+lazy from exactirl.derivations.derivation import Derivation
+lazy from exactirl.derivations.pickling import pickled
 
 __all__ = ["Displayed", "Result", "exact", "exact_and_decimal"]
 
@@ -43,10 +43,6 @@ class Result(Displayed):
         return str(self)
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        from pickle import loads
-
-        from exactirl.derivations.pickling import pickled
-
         return loads, (pickled(self),)
 
     @property
@@ -59,5 +55,5 @@ class Result(Displayed):
         """Return the answer whole, with exact numbers as strings."""
 
     @abstractmethod
-    def explain(self) -> "Derivation":
+    def explain(self) -> Derivation:
         """Return the steps that lead to the answer, each checked exactly."""

@@ -56,12 +56,12 @@ class Chain(Term):
                 self.checks += 1
             left, between = right, "="
 
-    def then(self, relation: str, term: Any) -> "Chain":
+    def then(self, relation: str, term: Any) -> Chain:
         """Return the chain with one more link."""
         links = (x for link in zip(self.relations, self.parts[1:], strict=True) for x in link)
         return Chain(self.parts[0], *links, relation, term)
 
-    def approximately(self, number: Any) -> "Chain":
+    def approximately(self, number: Any) -> Chain:
         """Return the chain with the decimal of `number`, which must equal its last term, at the end."""
         last, longer = self.parts[-1], copy(self)
         eq(last, number)

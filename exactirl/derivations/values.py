@@ -8,9 +8,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import reduce
 from itertools import count
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq, fmpz
+lazy from sympy import sympify
 
 from exactirl.algebra.numbers.rationals import rational_root
 from exactirl.algebra.numbers.reals import Real
@@ -19,8 +20,8 @@ from exactirl.algebra.symbolic.number_fields import AlgebraicElement
 from exactirl.derivations.numerals import exact, is_sympy
 from exactirl.errors import CheckFailed, Undecided
 
-Value: TypeAlias = Any
-Operation: TypeAlias = Callable[[Any, Any], Any]
+type Value = Any
+type Operation = Callable[[Any, Any], Any]
 
 _levels = count(1)
 
@@ -52,8 +53,6 @@ def _over(root: Surd, a: Value, b: Value) -> Value:
 
 def _scalar(operation: Operation, x: Value, y: Value) -> Value:
     if is_sympy(x) or is_sympy(y):
-        from sympy import sympify
-
         x, y = (
             z if is_sympy(z) else z.public() if hasattr(z, "public") else sympify(exact(z)) for z in (x, y)
         )
@@ -63,7 +62,7 @@ def _scalar(operation: Operation, x: Value, y: Value) -> Value:
 def _entrywise(operation: Operation, x: Value, y: Value) -> Value:
     if not (isinstance(x, tuple) and isinstance(y, tuple) and list(map(len, x)) == list(map(len, y))):
         raise CheckFailed("a step adds or compares things of different shapes")
-    return tuple(tuple(map(operation, left, right)) for left, right in zip(x, y, strict=True))
+    return tuple(tuple(map(operation, left, right, strict=True)) for left, right in zip(x, y, strict=True))
 
 
 def add(x: Value, y: Value) -> Value:

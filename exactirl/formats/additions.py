@@ -13,6 +13,10 @@ from exactirl.mdp.model import Model, require_model, validated
 from exactirl.mdp.reading.arrays import ActionAxis, action_first, policy_from_array, reward_from_array
 from exactirl.mdp.reading.numbers import Reader
 from exactirl.mdp.reading.structure import read_policies, read_rewards, sections
+lazy from exactirl.formats.arrays import split_names
+lazy from exactirl.formats.numpy_files import read_arrays
+lazy from exactirl.formats.sheets import read_sheet
+lazy from exactirl.formats.tabular import policies_from_sheet, rewards_from_sheet
 
 
 def load_rewards(model: Model, source: Any, name: str | None = None, *, layout: str | None = None) -> Model:
@@ -29,8 +33,6 @@ def load_rewards(model: Model, source: Any, name: str | None = None, *, layout: 
     reader, first = Reader(model.parameters), action_first(layout)
 
     def from_sheet(sheet: Any, _: str) -> dict[str, Any]:
-        from exactirl.formats.tabular import rewards_from_sheet
-
         return rewards_from_sheet(sheet, model.layout, reader)
 
     readers = _Readers(
@@ -47,8 +49,6 @@ def load_policies(model: Model, source: Any, name: str | None = None) -> Model:
     reader = Reader(model.parameters)
 
     def from_sheet(sheet: Any, otherwise: str) -> dict[str, Any]:
-        from exactirl.formats.tabular import policies_from_sheet
-
         return policies_from_sheet(sheet, model.layout, reader, otherwise)
 
     readers = _Readers(
@@ -84,13 +84,8 @@ def _extended(
 
 def _from_file(path: Path, kind: str, model: Model, read: _Readers) -> dict[str, Any]:
     if (ending := path.suffix.lower()) in SHEETS:
-        from exactirl.formats.sheets import read_sheet
-
         return read.sheet(read_sheet(read_text(path)), path.stem)
     if ending in (".npy", ".npz"):
-        from exactirl.formats.arrays import split_names
-        from exactirl.formats.numpy_files import read_arrays
-
         prefix = "reward_" if kind == "rewards" else "policy_"
         roles, rewards, policies = split_names(read_arrays(path, prefix + path.stem))
         arrays, found = rewards if kind == "rewards" else policies or ({} if roles else rewards), {}

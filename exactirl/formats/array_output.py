@@ -5,6 +5,7 @@ from operator import truediv
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.vectors import Vector
@@ -32,8 +33,6 @@ def to_arrays(model: Model, layout: str = "seals", sparse: bool = False) -> dict
     >>> to_arrays(from_arrays([[[0, 1], [0, 1]]], [3, 0], 0.9), "pymdptoolbox")["reward_reward"].tolist()
     [[3.0], [0.0]]
     """
-    from scipy.sparse import csr_array
-
     require_model(model)
     if model.parameters:
         raise InputError(
@@ -94,8 +93,10 @@ def _looks_ahead(reward: Reward) -> bool:
 
 def _floats(vector: Vector) -> np.ndarray:
     """Round every entry to the nearest float."""
-    bottoms = repeat(vector.bottom) if vector.local is None else vector.local * vector.bottom
+    bottoms = repeat(vector.bottom, len(vector)) if vector.local is None else vector.local * vector.bottom
     try:
-        return np.fromiter(map(truediv, map(int, vector.tops), map(int, bottoms)), float, len(vector))
+        return np.fromiter(
+            map(truediv, map(int, vector.tops), map(int, bottoms), strict=True), float, len(vector)
+        )
     except OverflowError:
         raise InputError("a number is too large for a float") from None

@@ -26,6 +26,7 @@ from exactirl.mdp.limits import require_room
 from exactirl.mdp.model import Model
 from exactirl.mdp.reading.columns import Column
 from exactirl.mdp.reading.numbers import Reader
+lazy from exactirl.algebra.symbolic.parameters import Parameters
 
 END = "__END__"
 """Storm needs an action in every state. A terminal state goes out with a loop of this name."""
@@ -74,7 +75,9 @@ def read_drn(text: str, discount: Any) -> Model:
     targets = read_indices(body.targets, shape[1], "a state")
     transitions = summed(body.choices, targets, reader.numbers(values, place), shape, place)
     widths = [np.where(part.filled(), part.count(",") + 1, 0) for part in body.brackets]
-    names = _reward_labels(" ".join(header.get("reward_models", ())), np.concatenate(widths).max(initial=0))
+    names = _reward_labels(
+        " ".join(header.get("reward_models", ())), int(np.concatenate(widths).max(initial=0))
+    )
     require_room(transitions=len(names) * sum(shape), noun="reward entries")
 
     def paid(brackets: Slices, found: Indices) -> Iterator[Vector]:
@@ -89,7 +92,7 @@ def read_drn(text: str, discount: Any) -> Model:
     rewards = {
         name: (on_state, on_choice, Matrix.zeros(*shape))
         for name, on_state, on_choice in zip(
-            reward_names(names), *map(paid, body.brackets, widths), strict=True
+            reward_names(names), *map(paid, body.brackets, widths, strict=True), strict=True
         )
     }
     return Explicit(body.counts, body.labels, transitions, body.starts, rewards).model(discount, reader)
@@ -144,8 +147,6 @@ def _reader(names: list[str], chances: list[str]) -> Reader:
     """The file gives no ranges. A parameter that is itself a probability gets [0, 1], any other ℝ."""
     if not names:
         return Reader()
-    from exactirl.algebra.symbolic.parameters import Parameters
-
     alone = {re.sub(r"[()\s]", "", text).removesuffix("/1") for text in chances}
     with located("@parameters"):
         return Reader(

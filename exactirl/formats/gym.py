@@ -18,6 +18,7 @@ from exactirl.mdp.layout import Layout
 from exactirl.mdp.model import Model, assemble
 from exactirl.mdp.reading.literals import parse_rational
 from exactirl.mdp.reading.numbers import Reader
+lazy from exactirl.formats.arrays import from_tabular
 
 _TRUTHS = {
     "true": True,
@@ -92,8 +93,6 @@ def from_environment(environment: Any, discount: Any) -> Model:
     """Read an environment's table. A transition marked `terminated` leads to a terminal state."""
     core = getattr(environment, "unwrapped", environment)
     if hasattr(core, "transition_matrix"):
-        from exactirl.formats.arrays import from_tabular
-
         return from_tabular(core, discount)
     if not hasattr(core, "P"):
         raise InputError("the environment has no table of transitions, P")
@@ -147,7 +146,7 @@ def _table(given: Any) -> Table:
             }
             for state in range(len(given))
         }
-    except (TypeError, ValueError, LookupError):
+    except TypeError, ValueError, LookupError:
         raise InputError(
             "P[s][a] must list (probability, next state, reward, terminated) for s = 0, 1, …"
         ) from None

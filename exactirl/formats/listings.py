@@ -57,7 +57,7 @@ def require_once(keys: Indices, place: Place) -> None:
     if np.diff(np.sort(keys)).all():
         return
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-    for again in np.flatnonzero(first[group] != np.arange(len(keys)))[:1]:
+    for again in np.flatnonzero(first[group] != np.arange(len(keys)))[:1].tolist():
         raise InputError(f"{place(again)} repeats the entry of {place(first[group[again]])}")
 
 

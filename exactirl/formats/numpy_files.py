@@ -12,6 +12,7 @@ from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
+lazy from scipy.sparse import load_npz
 
 from exactirl.errors import InputError, located, quoted
 from exactirl.formats.files import reading, require_bytes, writing
@@ -61,8 +62,11 @@ def read_arrays(path: Path, name: str) -> dict[str, Any]:
             return {name: _array(file, path.stat().st_size)}
     arrays = {}
     with reading(path), _as("an .npz file"), zipfile.ZipFile(path) as archive:
-        require_bytes(sum(member.file_size for member in archive.infolist()))
-        for member in archive.infolist():
+        members = archive.infolist()
+        require_bytes(sum(member.file_size for member in members))
+        if len({member.header_offset for member in members}) < len(members):
+            raise zipfile.BadZipFile("two of its arrays start at one place")
+        for member in members:
             key = member.filename.removesuffix(".npy")
             with located(f"array {quoted(key)}"), archive.open(member) as part:
                 arrays[key] = _array(part, member.file_size)
@@ -70,8 +74,6 @@ def read_arrays(path: Path, name: str) -> dict[str, Any]:
 
 
 def _sparse(path: Path, arrays: Mapping[str, np.ndarray]) -> Any:
-    from scipy.sparse import load_npz
-
     require_room(transitions=int(arrays["shape"].max()), noun="rows or columns")
     try:
         matrix = load_npz(path)

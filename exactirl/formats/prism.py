@@ -92,7 +92,7 @@ def _sections(text: str, kind: str, file: str = "", key: str = "") -> list[_Sect
             # In a joined file, the k-th unnamed state rewards go with the k-th unnamed transition rewards.
             seen[match[1], name] = earlier = seen.get((match[1], name), -1) + 1
             heads.append((match[1], line, (name, f"{key}/{earlier or ''}".rstrip("/"))))
-        starts += [remarks[above] - above] * bool(match)
+        starts += [int(remarks[above]) - above] * bool(match)
     body = lines[np.delete(np.arange(len(lines)), remarks)]
     return [
         _Section(kind, file, title, reward, body[start:end])

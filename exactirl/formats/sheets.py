@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import chain, compress, islice
+from itertools import compress, islice
 from unicodedata import normalize
 
 import numpy as np
@@ -59,7 +59,7 @@ class Sheet:
                     f"no column is headed {heading!r}; there are {listed([*self.keys, *self.values])}"
                 )
 
-    def rows(self, chosen: Mask) -> "Sheet":
+    def rows(self, chosen: Mask) -> Sheet:
         keys, values = (
             {name: cells[chosen] for name, cells in part.items()} for part in (self.keys, self.values)
         )
@@ -189,7 +189,7 @@ def _decimal_comma(columns: Sequence[Column], lines: Indices, delimiter: str) ->
     """Tell whether numbers are written with a decimal comma, or refuse to guess."""
 
     def having(mark: str) -> set[str]:
-        cells = chain.from_iterable(column.texts for column in columns if mark in "".join(column.texts))
+        cells = (*column.texts for column in columns if mark in "".join(column.texts))
         return {cell for cell in cells if mark in cell and _NUMERIC.fullmatch(cell)}
 
     def first(found: set[str]) -> str:

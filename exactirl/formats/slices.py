@@ -47,10 +47,10 @@ class Text:
             self._places[mark] = np.flatnonzero(self.bytes == ord(mark))
         return self._places[mark]
 
-    def words(self) -> "Slices":
+    def words(self) -> Slices:
         return Slices(self, self.starts[:-1], self.ends[:-1])
 
-    def lines(self) -> "Slices":
+    def lines(self) -> Slices:
         """Return the lines that are not blank, stripped."""
         bounds = np.append(0, self.starts.searchsorted(self.places("\n")))
         bounds = bounds[np.diff(bounds, prepend=-1) > 0]
@@ -79,7 +79,7 @@ class Slices:
     def __getitem__(self, which: int | np.integer) -> str: ...
 
     @overload
-    def __getitem__(self, which: Indices | Mask | slice) -> "Slices": ...
+    def __getitem__(self, which: Indices | Mask | slice) -> Slices: ...
 
     def __getitem__(self, which: Any) -> Any:
         if not isinstance(which, np.ndarray | slice):
@@ -121,7 +121,7 @@ class Slices:
         """Read whole numbers of up to 17 digits. Anything else gives −1."""
         sizes, numbers = self.ends - self.starts, np.zeros(len(self), dtype=np.int64)
         sound = (sizes > 0) & (sizes <= _WHOLE_DIGITS)
-        for offset in range(min(sizes.max(initial=0), _WHOLE_DIGITS)):
+        for offset in range(min(int(sizes.max(initial=0)), _WHOLE_DIGITS)):
             digits, inside = self.text.bytes[offset:][self.starts] - np.uint8(ord("0")), sizes > offset
             sound &= (digits < 10) | ~inside
             numbers = np.where(inside, 10 * numbers + digits, numbers)
@@ -134,7 +134,7 @@ class Slices:
         found = (self.starts <= places) & (places < self.ends)
         return found, np.where(found, places, self.ends)
 
-    def partition(self, mark: str, last: bool = False) -> tuple["Slices", Mask, "Slices"]:
+    def partition(self, mark: str, last: bool = False) -> tuple[Slices, Mask, Slices]:
         """Return what stands before the first or last mark, whether there is one, and what follows it."""
         found, places = self.find(mark, last)
         return Slices(self.text, self.starts, places), found, Slices(self.text, places + found, self.ends)
@@ -143,7 +143,7 @@ class Slices:
         places = self.text.places(mark)
         return places.searchsorted(self.ends) - places.searchsorted(self.starts)
 
-    def fields(self, mark: str, count: int) -> Iterator["Slices"]:
+    def fields(self, mark: str, count: int) -> Iterator[Slices]:
         """Yield the `count` parts of slices that each hold the mark one time fewer."""
         places, starts = self.text.places(mark), self.starts
         first = places.searchsorted(starts)
@@ -164,27 +164,27 @@ class Slices:
         first, last = self._span()
         return last - first
 
-    def _between(self, first: Indices, last: Indices) -> "Slices":
+    def _between(self, first: Indices, last: Indices) -> Slices:
         """Cut each slice down to the words `first:last`, of which there may be none."""
         some = first < last
         starts = np.where(some, np.maximum(self.text.starts[first], self.starts), self.ends)
         ends = np.where(some, np.minimum(self.text.ends[last - 1], self.ends), self.ends)
         return Slices(self.text, starts, ends, (first, last))
 
-    def word(self, number: int | Indices) -> "Slices":
+    def word(self, number: int | Indices) -> Slices:
         """Return this word of each slice, from 0; it is empty where there are too few."""
         first, last = self._span()
         return self._between(np.minimum(first + number, last), np.minimum(first + number + 1, last))
 
-    def rest(self, number: int) -> "Slices":
+    def rest(self, number: int) -> Slices:
         """Return each slice from this word on, stripped."""
         first, last = self._span()
         return self._between(np.minimum(first + number, last), last)
 
-    def strip(self) -> "Slices":
+    def strip(self) -> Slices:
         return self.rest(0)
 
-    def split(self) -> tuple["Slices", Indices]:
+    def split(self) -> tuple[Slices, Indices]:
         """Return the words of all the slices, and the slice that each came from."""
         owner = owners(bounds := starts_of(self.word_counts()))
         words = np.arange(len(owner)) + (self._span()[0] - bounds[:-1])[owner]
@@ -194,7 +194,7 @@ class Slices:
         """Return the slices as strings. A hash table finds most repeats first, and bytes confirm them."""
         sizes, rows = self.ends - self.starts, np.arange(len(self))
         hashes, pieces = np.zeros(len(self), dtype=np.uint64), [sizes]
-        for offset in range(0, min(sizes.max(initial=0), _PIECE * _PIECES), _PIECE):
+        for offset in range(0, min(int(sizes.max(initial=0)), _PIECE * _PIECES), _PIECE):
             low = _LOW_BYTES.take(sizes - offset, mode="clip")
             pieces.append(self.text.pieces[offset:][self.starts] & low)
             hashes = (hashes + pieces[-1]) * _MIX

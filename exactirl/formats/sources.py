@@ -12,6 +12,19 @@ from exactirl.errors import InputError, UnknownName, located
 from exactirl.formats.files import read_text, write_text
 from exactirl.mdp.model import Model, require_model
 from exactirl.mdp.reading.structure import model_from_data
+lazy from exactirl.formats.array_output import to_arrays
+lazy from exactirl.formats.arrays import from_named_arrays
+lazy from exactirl.formats.cassandra import read_cassandra
+lazy from exactirl.formats.drn import read_drn
+lazy from exactirl.formats.drn_output import as_drn, lost_in_drn
+lazy from exactirl.formats.gym import from_environment, make
+lazy from exactirl.formats.model_file import as_json, as_yaml
+lazy from exactirl.formats.numpy_files import read_arrays, write_npz
+lazy from exactirl.formats.prism import read_prism
+lazy from exactirl.formats.sheets import read_sheet
+lazy from exactirl.formats.tabular import model_from_sheet
+lazy from exactirl.formats.trees import read_tree
+lazy from exactirl.mdp.examples import EXAMPLES, example
 
 MODEL_FILES = (".yaml", ".yml", ".json")
 SHEETS = (".csv", ".tsv")
@@ -54,8 +67,6 @@ def load(source: Any, discount: Any = None, *, layout: str | None = None, **opti
         with located(name := os.fspath(source)):
             return _load_named(name, discount, layout, options)
     if arrays := _arrays(source):
-        from exactirl.formats.arrays import from_named_arrays
-
         return from_named_arrays(arrays, discount, layout=layout, **_only(options, *_STATE_OPTIONS))
     _only(options)
     if isinstance(source, Model):
@@ -63,8 +74,6 @@ def load(source: Any, discount: Any = None, *, layout: str | None = None, **opti
     if isinstance(source, Mapping):
         return model_from_data(source, discount)
     if any(hasattr(source, part) for part in ("unwrapped", "P", "transition_matrix")):
-        from exactirl.formats.gym import from_environment
-
         return from_environment(source, discount)
     raise InputError(f"cannot load a model from a {type(source).__name__}; for arrays, use from_arrays")
 
@@ -90,8 +99,6 @@ def _only(options: dict[str, Any], *known: str) -> dict[str, Any]:
 
 def _meant(name: str) -> str | None:
     """Return the source that a missing file's name stands for, had its ending or its prefix been right."""
-    from exactirl.mdp.examples import EXAMPLES
-
     for ending in MODEL_FILES:
         if os.path.isfile(other := os.path.splitext(name)[0] + ending):
             return other
@@ -103,48 +110,30 @@ def _meant(name: str) -> str | None:
 def _load_named(name: str, discount: Any, layout: str | None, options: dict[str, Any]) -> Model:
     scheme, _, rest = name.partition(":")
     if scheme == "example":
-        from exactirl.mdp.examples import example
-
         return example(rest, **options, **({} if discount is None else {"discount": discount}))
     if scheme == "gym":
-        from exactirl.formats.gym import from_environment, make
-
         return from_environment(make(rest, **options), discount)
     if not os.path.exists(name) and (meant := _meant(name)):
         raise InputError(f"cannot read the file: there is none; did you mean {meant}?")
     path = Path(name)
     if (ending := path.suffix.lower()) in (".npz", ".npy"):
-        from exactirl.formats.arrays import from_named_arrays
-        from exactirl.formats.numpy_files import read_arrays
-
         _only(options, *_STATE_OPTIONS)
         return from_named_arrays(read_arrays(path, "transitions"), discount, layout=layout, **options)
     if ending in SHEETS:
-        from exactirl.formats.sheets import read_sheet
-        from exactirl.formats.tabular import model_from_sheet
-
         _only(options, *_STATE_OPTIONS)
         return model_from_sheet(read_sheet(read_text(path)), discount, **options)
     _only(options)
     if ending in (".mdp", ".pomdp"):
-        from exactirl.formats.cassandra import read_cassandra
-
         return read_cassandra(read_text(path), discount)
     if ending == ".drn":
-        from exactirl.formats.drn import read_drn
-
         return read_drn(read_text(path), discount)
     if ending in (".tra", ".pexp"):
-        from exactirl.formats.prism import read_prism
-
         return read_prism(path, discount)
     return model_from_data(read_model_tree(path), discount)
 
 
 def read_model_tree(path: Path) -> Any:
     """Read YAML or JSON, unless the ending names a format that is known not to be read."""
-    from exactirl.formats.trees import read_tree
-
     ending = path.suffix.lower()
     for endings, advice in _ADVICE.items():
         if ending in endings:
@@ -164,19 +153,12 @@ def save(model: Model, path: str | os.PathLike[str], layout: str | None = None) 
     require_model(model)
     ending = Path(path).suffix.lower()
     if ending in MODEL_FILES:
-        from exactirl.formats.model_file import as_json, as_yaml
-
         write_text(path, (as_json if ending == ".json" else as_yaml)(model))
         return ()
     if ending == ".drn":
-        from exactirl.formats.drn_output import as_drn, lost_in_drn
-
         write_text(path, as_drn(model))
         return (f"A DRN file does not hold {'; nor '.join(lost_in_drn(model))}.",)
     if ending == ".npz":
-        from exactirl.formats.array_output import to_arrays
-        from exactirl.formats.numpy_files import write_npz
-
         write_npz(path, to_arrays(model, layout or "seals"))
         return ("Numbers were rounded to floats.",)
     raise InputError(f"cannot write {path}: the ending must be .yaml, .json, .drn or .npz")

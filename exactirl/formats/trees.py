@@ -14,7 +14,7 @@ MAX_DEPTH = 32
 MAX_ALIASED = 5_000_000
 """The number of values that a file's aliases may stand for in all. Every 64 characters count as one more."""
 
-_NO_KEY, _MERGE = object(), object()
+_NO_KEY, _MERGE = sentinel("_NO_KEY"), sentinel("_MERGE")
 _NULLS = {"", "~", "null"}
 _SPECIAL = {*_NULLS, "<<"}
 _TAGS = {None, "!", *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "float", "map", "seq"))}

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,8 +18,6 @@ from exactirl.algebra.vectors import Vector
 from exactirl.derivations.document import Document, Table, row_limit
 from exactirl.derivations.result import exact
 from exactirl.errors import InputError, UnknownName, quoted
-
-Entry = TypeVar("Entry")
 
 _CHARACTERS = 100_000
 
@@ -90,7 +87,7 @@ class Layout:
         for state, actions in zip(self.states, self.actions, strict=True):
             yield from ((state, action) for action in actions)
 
-    def require_same(self, other: "Layout", mine: str = "one", theirs: str = "the other") -> None:
+    def require_same(self, other: Layout, mine: str = "one", theirs: str = "the other") -> None:
         """Raise an error that names the first difference, if the two layouts differ."""
         if self is other or self == other:
             return
@@ -108,7 +105,7 @@ class Layout:
                     raise differ(f"action number {place + 1} of state {quoted(state)}", *pair)
 
 
-class ByName(Mapping[str, Entry]):
+class ByName[Entry](Mapping[str, Entry]):
     """A read-only table by state. Entries are converted when they are asked for."""
 
     layout: Layout
@@ -121,7 +118,7 @@ class ByName(Mapping[str, Entry]):
 
     def __repr__(self) -> str:
         """Print as a dictionary. Exact values can fill gigabytes, so stop early unless `showing` all."""
-        entries, room = [], math.inf if row_limit() is None else _CHARACTERS
+        entries, room = list[str](), math.inf if row_limit() is None else _CHARACTERS
         for state, entry in self.items():
             if room < 0:
                 entries.append(f"… and {len(self) - len(entries):,} more")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -23,14 +23,13 @@ from exactirl.mdp.reading.entries import choice_name
 from exactirl.mdp.reading.numbers import Reader
 from exactirl.mdp.reading.tables import read_policy, read_reward
 from exactirl.mdp.reward import Reward
+lazy from exactirl.algebra.symbolic.parameters import Parameters
+lazy from exactirl.mdp.symbolic.parametric import on_its_domain
 
-if TYPE_CHECKING:
-    from exactirl.algebra.symbolic.parameters import Parameters
-
-RewardLike: TypeAlias = str | Reward | Mapping[Any, Any] | None
+type RewardLike = str | Reward | Mapping[Any, Any] | None
 """A reward's name, a reward, a table as in a model file, an array, or None for the model's only reward."""
 
-PolicyLike: TypeAlias = str | Policy | Mapping[Any, Any]
+type PolicyLike = str | Policy | Mapping[Any, Any]
 """A policy's name, "uniform", a policy, a table as in a model file, or an array."""
 
 
@@ -67,7 +66,7 @@ class Model(Displayed):
     initial: Vector
     rewards: Mapping[str, Reward] = field(default_factory=dict)
     policies: Mapping[str, Policy] = field(default_factory=dict)
-    parameters: "Parameters | None" = None
+    parameters: Parameters | None = None
     notes: tuple[str, ...] = ()
     grid: tuple[int, int] | None = None
 
@@ -164,9 +163,7 @@ class Model(Displayed):
             raise UnknownName("policy", policy, [*self.policies, "uniform"])
         return Policy(self.layout, self.process.uniform())
 
-    def with_rewards(
-        self, rewards: Mapping[str, RewardLike] | None = None, /, **named: RewardLike
-    ) -> "Model":
+    def with_rewards(self, rewards: Mapping[str, RewardLike] | None = None, /, **named: RewardLike) -> Model:
         """Return the model with more named rewards, or with some replaced."""
         model = self._sharing(rewards=(known := dict(self.rewards)))
         for name, reward in {**(rewards or {}), **named}.items():
@@ -176,16 +173,16 @@ class Model(Displayed):
 
     def with_policies(
         self, policies: Mapping[str, PolicyLike] | None = None, /, **named: PolicyLike
-    ) -> "Model":
+    ) -> Model:
         """Return the model with more named policies, or with some replaced."""
         more = {name: self.policy(policy) for name, policy in {**(policies or {}), **named}.items()}
         return validated(self._sharing(policies={**self.policies, **more}))
 
-    def with_discount(self, discount: Number) -> "Model":
+    def with_discount(self, discount: Number) -> Model:
         """Return the model with another discount. Its rewards stay the same functions."""
         return validated(replace(self, gamma=read_discount(discount, Reader(self.parameters), advice="")))
 
-    def _sharing(self, **changes: Any) -> "Model":
+    def _sharing(self, **changes: Any) -> Model:
         """Change what the dynamics do not depend on, and keep the work done on them."""
         model = replace(self, **changes)
         vars(model).update(
@@ -279,6 +276,4 @@ def validated(model: Model) -> Model:
     """Return the model; with parameters, on the domain where it is an MDP."""
     if not model.parameters:
         return model
-    from exactirl.mdp.symbolic.parametric import on_its_domain
-
     return on_its_domain(model)

@@ -20,7 +20,7 @@ class Policy(Displayed, ByChoice):
     """State → action → probability, for the actions that are taken. `vector` has every choice's."""
 
     @staticmethod
-    def taking(layout: Layout, choices: Indices) -> "Policy":
+    def taking(layout: Layout, choices: Indices) -> Policy:
         """Return the deterministic policy that takes these choices, one for each live state."""
         return Policy(layout, Vector.full(len(choices), 1).placed(choices, layout.size))
 
@@ -32,7 +32,7 @@ class Policy(Displayed, ByChoice):
             return self.layout == other.layout and self.vector == other.vector
         return Mapping.__eq__(self, other)
 
-    def differences(self, other: "Policy") -> Indices:
+    def differences(self, other: Policy) -> Indices:
         """Return the states where the two policies differ."""
         return np.unique(self.layout.state_of[(self.vector - other.vector).nonzero()])
 

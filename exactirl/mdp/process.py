@@ -56,7 +56,7 @@ class Process:
         """Return how many of these choices each state has."""
         return np.bincount(self.owner[choices], minlength=self.size)
 
-    def keeping(self, choices: Indices) -> "Process":
+    def keeping(self, choices: Indices) -> Process:
         """Return the process of these choices alone. They must lead only to states that keep a choice."""
         if len(choices) == len(self.owner):
             return self

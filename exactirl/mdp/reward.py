@@ -39,7 +39,7 @@ class Reward(Displayed):
         on_choice: Vector | None = None,
         on_arrival: Vector | None = None,
         on_triple: Matrix | None = None,
-    ) -> "Reward":
+    ) -> Reward:
         """Make a reward from any of its three parts."""
         states = len(layout.states)
         return Reward(
@@ -50,11 +50,11 @@ class Reward(Displayed):
         )
 
     @staticmethod
-    def constant(layout: Layout, value: Scalar) -> "Reward":
+    def constant(layout: Layout, value: Scalar) -> Reward:
         return Reward.of(layout, Vector.full(layout.size, value))
 
     @staticmethod
-    def shaping(layout: Layout, potential: Vector, discount: Scalar) -> "Reward":
+    def shaping(layout: Layout, potential: Vector, discount: Scalar) -> Reward:
         """Return γΦ(s′) − Φ(s), for a potential over all S states."""
         return Reward.of(layout, -potential[layout.state_of], potential * discount)
 
@@ -94,7 +94,7 @@ class Reward(Displayed):
             isinstance(other, Reward) and self.layout == other.layout and not (self - other).support().any()
         )
 
-    def __add__(self, other: "Reward | Number") -> "Reward":
+    def __add__(self, other: Reward | Number) -> Reward:
         if not isinstance(other, Reward):
             return self + Reward.constant(self.layout, read_scalar(other))
         self.layout.require_same(other.layout, "one reward")
@@ -105,20 +105,20 @@ class Reward(Displayed):
             self.on_triple + other.on_triple,
         )
 
-    def __mul__(self, factor: Number) -> "Reward":
+    def __mul__(self, factor: Number) -> Reward:
         scale = read_scalar(factor)
         return Reward(self.layout, self.on_choice * scale, self.on_arrival * scale, self.on_triple * scale)
 
     __radd__ = __add__
     __rmul__ = __mul__
 
-    def __neg__(self) -> "Reward":
+    def __neg__(self) -> Reward:
         return self * -1
 
-    def __sub__(self, other: "Reward | Number") -> "Reward":
+    def __sub__(self, other: Reward | Number) -> Reward:
         return self + -(other if isinstance(other, Reward) else read_scalar(other))
 
-    def __truediv__(self, divisor: Number) -> "Reward":
+    def __truediv__(self, divisor: Number) -> Reward:
         return self * (1 / read_scalar(divisor))
 
     def table(self, write: Callable[[Scalar], str]) -> dict[str, Any]:

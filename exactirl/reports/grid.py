@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from matplotlib.collections import PolyCollection
 
 from exactirl.algebra.indices import Indices
 from exactirl.algebra.numbers.deferred import Deferred
@@ -67,8 +68,6 @@ class _Panel:
         return np.array(divmod(state, self.width)[::-1], dtype=float)
 
     def fill(self, shapes: list[Any], values: list[Scalar]) -> None:
-        from matplotlib.collections import PolyCollection
-
         shades = [float(value) for value in values]
         looks = {"edgecolors": "#999999", "linewidths": min(self.cell / 80, 0.7), **colour_scale(shades)}
         shown = self.axes.add_collection(

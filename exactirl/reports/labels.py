@@ -6,6 +6,9 @@ from functools import cache
 from typing import Any
 
 from flint import fmpq
+lazy from matplotlib import rcParams
+lazy from matplotlib.font_manager import FontProperties, findfont, get_font
+lazy from matplotlib.textpath import text_to_path
 
 from exactirl.algebra.numbers.deferred import Deferred, settled
 from exactirl.algebra.scalars import Number
@@ -18,16 +21,11 @@ _LINE = 1.25
 
 
 def _fonts() -> tuple[str, ...]:
-    from matplotlib import rcParams
-    from matplotlib.font_manager import FontProperties, findfont
-
     return tuple(findfont(FontProperties(family=[family])) for family in rcParams["font.family"])
 
 
 @cache
 def _glyphs(fonts: tuple[str, ...]) -> frozenset[int]:
-    from matplotlib.font_manager import get_font
-
     return frozenset(code for font in fonts for code in get_font(font).get_charmap())
 
 
@@ -84,9 +82,6 @@ def equation(left: str, value: Number, room: int = 24) -> str:
 
 def extent(text: str, size: float, weight: Any = "normal") -> tuple[float, float]:
     """Return the width and height of some lines of text, in points."""
-    from matplotlib.font_manager import FontProperties
-    from matplotlib.textpath import text_to_path
-
     font, lines = FontProperties(size=size, weight=weight), text.split("\n")
     width = max(text_to_path.get_text_width_height_descent(line, font, False)[0] for line in lines)
     return width, len(lines) * size * _LINE

@@ -8,6 +8,12 @@ from io import BytesIO, StringIO
 from pathlib import Path
 from typing import Any
 
+lazy import matplotlib.style
+lazy from matplotlib.backends.backend_agg import FigureCanvasAgg
+lazy from matplotlib.backends.backend_svg import RendererSVG
+lazy from matplotlib.figure import Figure as Drawing
+lazy from matplotlib.transforms import Bbox
+
 from exactirl.derivations.document import Document, Figure
 from exactirl.derivations.result import Displayed
 from exactirl.errors import InputError, UnknownName, quoted
@@ -32,8 +38,6 @@ _DPI, _MOST_PIXELS = 200, 5000
 
 def style() -> AbstractContextManager[Any]:
     """Use matplotlib's defaults with the user's fonts, and read no text as TeX."""
-    import matplotlib.style
-
     fonts = {key: matplotlib.rcParams[key] for key in ("font.sans-serif", "font.serif")}
     own = {
         "font.family": [*matplotlib.rcParams["font.family"], "DejaVu Sans"],
@@ -48,10 +52,7 @@ def style() -> AbstractContextManager[Any]:
 
 def new_figure(width: float, height: float) -> Any:
     """Return a matplotlib figure of this size in points, which pyplot knows nothing of."""
-    from matplotlib import figure
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-
-    return FigureCanvasAgg(figure.Figure((width / 72, height / 72), dpi=72)).figure
+    return FigureCanvasAgg(Drawing((width / 72, height / 72), dpi=72)).figure
 
 
 def format_of(path: str | os.PathLike[str]) -> str:
@@ -73,9 +74,6 @@ class Picture(Displayed):
         """Return the picture as "svg", "pdf" or "png", with or without its title and note."""
         if format not in _METADATA:
             raise UnknownName("picture format", format, _METADATA)
-        from matplotlib.backends.backend_svg import RendererSVG
-        from matplotlib.transforms import Bbox
-
         with style():
             # Left to crop the picture itself, matplotlib would lay out all its text twice more.
             self.figure.set_dpi(72)  # the unit of an SVG

@@ -6,6 +6,7 @@ from math import ceil, sqrt
 from typing import Any
 
 import numpy as np
+lazy from scipy.optimize import isotonic_regression
 
 from exactirl.algebra.vectors import Floats
 
@@ -67,8 +68,6 @@ def in_layers(
 
     An edge that skips layers gets a node (edge, layer) of no width in each of them.
     """
-    from scipy.optimize import isotonic_regression
-
     depth: dict[Any, int] = {}
     for node in widths:
         depth[node] = max((depth[a] + 1 for a, b in edges if b == node), default=0)
@@ -82,7 +81,7 @@ def in_layers(
     alongside = [(e, f) for e, f in combinations(links, 2) if depth[e[0]] == depth[f[0]]]
 
     def settled(random: np.random.Generator) -> dict[Any, float]:
-        x = dict(zip(depth, random.normal(0, 1000, len(depth)), strict=True))
+        x = dict(zip(depth, random.normal(0, 1000, len(depth)).tolist(), strict=True))
         for sweep in range(24):
             for layer in layers[:: (-1) ** sweep]:
                 wish = {node: sum(x[other] for other in near[node]) / len(near[node]) for node in layer}
@@ -90,7 +89,7 @@ def in_layers(
                 room = np.array([widths.get(node, 0) + gap for node in row])
                 packed = room.cumsum() - room / 2
                 shifts = isotonic_regression([wish[node] for node in row] - packed).x
-                x |= dict(zip(row, packed + shifts, strict=True))
+                x |= dict(zip(row, (packed + shifts).tolist(), strict=True))
         return x
 
     def clutter(x: dict[Any, float]) -> tuple[int, float]:

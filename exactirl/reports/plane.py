@@ -25,7 +25,7 @@ class Plane:
     distance: Any
 
     @staticmethod
-    def of(what: str, model: Model, first: RewardLike, second: RewardLike) -> "Plane":
+    def of(what: str, model: Model, first: RewardLike, second: RewardLike) -> Plane:
         """Measure two rewards; if neither is named, the first and the next one with another order."""
         if first is None and second is None and len(model.rewards) > 1:
             one, *others = model.rewards

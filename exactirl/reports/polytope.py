@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from flint import fmpq
+lazy from matplotlib.patches import Polygon
 
 from exactirl import progress
 from exactirl.algebra.vectors import Floats
@@ -109,8 +110,6 @@ def _level(sheet: Sheet, through: Floats, unit: Floats, half: Floats, **looks: A
 
 def polytope(model: Model, first: RewardLike = None, second: RewardLike = None) -> Picture:
     """Draw all policies as a polygon, and the move that loses most under R₁ while R₂ does not fall."""
-    from matplotlib.patches import Polygon
-
     part = model.reachable.process
     if part.size > MAX_STATES:
         raise LimitError(f"the polytope is drawn for up to {MAX_STATES} reachable states, not {part.size:,}")

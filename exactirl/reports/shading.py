@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+lazy from matplotlib.colors import LinearSegmentedColormap, Normalize
+
 from exactirl.errors import needs_numbers
 from exactirl.mdp.model import Model, RewardLike
 from exactirl.rewards.conditions import symbolic
@@ -16,8 +18,6 @@ def require_numbers(what: str, model: Model, *rewards: RewardLike) -> None:
 
 def colour_scale(values: Sequence[float]) -> dict[str, Any]:
     """Return a scale from orange through white, at 0, to blue. Dark text can be read on all of it."""
-    from matplotlib.colors import LinearSegmentedColormap, Normalize
-
     low, high = min(*values, 0), max(*values, 0)
     if low == high:
         high = 1

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+lazy from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, PathPatch
+lazy from matplotlib.path import Path
 
 from exactirl.algebra.vectors import Floats
 from exactirl.reports.labels import extent
@@ -35,8 +37,6 @@ class Sheet:
 
     def box(self, centre: Any, size: Any, rounding: float, **looks: Any) -> None:
         """Draw a rectangle with round corners."""
-        from matplotlib.patches import FancyBboxPatch
-
         corner = np.subtract(centre, np.divide(size, 2))
         shape = f"round,pad=0,rounding_size={rounding}"
         self.add(FancyBboxPatch(corner, size[0], size[1], shape, zorder=3, **looks))
@@ -44,9 +44,6 @@ class Sheet:
 
     def line(self, points: Any, arrow: bool = False, avoided: bool = True, **looks: Any) -> None:
         """Draw a line through some points, perhaps with an arrowhead at the last."""
-        from matplotlib.patches import FancyArrowPatch, PathPatch
-        from matplotlib.path import Path
-
         path = Path(points := np.asarray(points, dtype=float))
         looks = {"color": INK, "lw": 1.3, **looks}
         if arrow:

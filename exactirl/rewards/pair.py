@@ -43,7 +43,7 @@ class Pair:
     names: tuple[str, str]
 
     @staticmethod
-    def of(model: Model, first: RewardLike, second: RewardLike) -> "Pair":
+    def of(model: Model, first: RewardLike, second: RewardLike) -> Pair:
         names = model.reward_name(first, "R₁"), model.reward_name(second, "R₂")
         return Pair(model, model.reward(first), model.reward(second), names)
 

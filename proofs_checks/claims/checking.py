@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
+lazy from joblib import Parallel, cpu_count, delayed
+
 from exactirl import progress
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Block, Bullets, Document, Heading, Paragraph, Table, showing
@@ -190,7 +192,5 @@ def check(
 def _mapped(finding: Callable[[Claim], Finding], chosen: Iterable[Claim], jobs: int) -> Iterable[Finding]:
     if jobs <= 1:
         return map(finding, chosen)
-    from joblib import Parallel, cpu_count, delayed
-
     parallel = Parallel(min(jobs, cpu_count()), return_as="generator", batch_size=1)
     return parallel(map(delayed(finding), chosen))

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from proofs_checks.claims.run import Run
+lazy from proofs_checks.claims.registry import find
+lazy from proofs_checks.claims.run import Run
 
 
 class Evidence(StrEnum):
@@ -47,15 +46,13 @@ class Claim:
     repair: str = ""
     on_model: bool = False
     own: bool = False
-    check: "Callable[[Run], None] | None" = field(default=None, repr=False, compare=False)
+    check: Callable[[Run], None] | None = field(default=None, repr=False, compare=False)
 
-    def __call__(self, check: "Callable[[Run], None]") -> "Claim":
+    def __call__(self, check: Callable[[Run], None]) -> Claim:
         return replace(self, check=check)
 
-    def __reduce__(self) -> tuple[Callable[[str], "Claim"], tuple[str]]:
+    def __reduce__(self) -> tuple[Callable[[str], Claim], tuple[str]]:
         # The decorator has taken over the check's name, so a claim travels between processes by its id.
-        from proofs_checks.claims.registry import find
-
         return find, (self.id,)
 
     @property

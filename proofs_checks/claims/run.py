@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from random import Random
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from flint import fmpq_mat, fmpz_mat
 
@@ -12,8 +12,6 @@ from exactirl.algebra.numbers.deferred import shown
 from exactirl.errors import CheckFailed, LimitError, Undecided
 from proofs_checks.claims.claim import CONSEQUENCE, INSTANCES, Claim, Evidence
 from proofs_checks.claims.tools.packed import Named, Packed
-
-T = TypeVar("T")
 
 
 class Verdict(StrEnum):
@@ -83,11 +81,11 @@ class Run:
         self._counterexamples: dict[str, Shown] = {}
         self._failure: Shown | None = None
 
-    def size(self, default: T, thorough: T) -> T:
+    def size[T](self, default: T, thorough: T) -> T:
         """Choose by the size level."""
         return thorough if self.thorough else default
 
-    def vary(self, true: T, false: T) -> T:
+    def vary[T](self, true: T, false: T) -> T:
         """Choose between the claim and its deliberately false variant."""
         return false if self.false else true
 

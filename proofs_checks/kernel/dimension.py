@@ -143,7 +143,7 @@ def _rank(rows: Equations, node: Node) -> int:
 
 def dimension(context: Context, within: Node, conditions: Node, dimension: Node, ranks: Node) -> str:
     question = Question(context, within, conditions)
-    plain, *at_zero = map(_rank, question.systems, ranks.items(len(question.systems)))
+    plain, *at_zero = map(_rank, question.systems, ranks.items(len(question.systems)), strict=True)
     found = question.known + sum(at_zero) - plain
     dimension.require(dimension.index() == found, f"the witness gives {found}")
     return f"The dimension is {found:,} for {question.words}."

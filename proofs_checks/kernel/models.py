@@ -112,7 +112,14 @@ class Model:
         self.initial, rows = layout.row(initial), transitions.items(len(layout.owner))
         _distribution(initial, self.initial)
         self.transitions = [layout.row(row) for row in rows]
-        self.shaping = list(map(self._shaping, layout.owner, map(_distribution, rows, self.transitions)))
+        self.shaping = list(
+            map(
+                self._shaping,
+                layout.owner,
+                map(_distribution, rows, self.transitions, strict=True),
+                strict=True,
+            )
+        )
         self.every, queue, seen = range(len(layout.owner)), list(self.initial), set(self.initial)
         for state in queue:
             fresh = {t for c in layout.choices[state].values() for t in self.transitions[c]} - seen

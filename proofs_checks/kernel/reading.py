@@ -10,10 +10,9 @@ from collections.abc import Mapping
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 Number = int | Fraction
-Entry = TypeVar("Entry")
 
 LONGEST = 500_000
 """The most characters in one number."""
@@ -79,11 +78,11 @@ class Node:
 
     __slots__ = ("key", "parent", "value")
 
-    def __init__(self, value: Any, parent: "Node | None" = None, key: str | int = "") -> None:
+    def __init__(self, value: Any, parent: Node | None = None, key: str | int = "") -> None:
         self.value, self.parent, self.key = value, parent, key
 
     @staticmethod
-    def parse(data: bytes) -> "Node":
+    def parse(data: bytes) -> Node:
         hooks: dict[str, Any] = dict.fromkeys(["parse_int", "parse_float", "parse_constant"], _index)
         try:
             return Node(json.loads(data.decode("utf-8-sig"), object_pairs_hook=_object, **hooks))
@@ -122,11 +121,11 @@ class Node:
             self.refuse(f'expected a number such as "-3/4" or "0x1f", of at most {LONGEST:,} characters')
         return number
 
-    def among(self, known: Mapping[str, Entry]) -> Entry:
+    def among[Entry](self, known: Mapping[str, Entry]) -> Entry:
         """Return what this name stands for."""
         return known[name] if (name := self.text()) in known else self.refuse(f"{_quoted(name)} is unknown")
 
-    def items(self, count: int | None = None) -> list["Node"]:
+    def items(self, count: int | None = None) -> list[Node]:
         values = self._typed(list, "a list")
         if count not in (None, len(values)):
             self.refuse(f"expected {count} entries, not {len(values)}")
@@ -137,10 +136,10 @@ class Node:
         places = {item.text(): place for place, item in enumerate(self.items())}
         return places if len(places) == len(self.value) else self.refuse("a name appears twice")
 
-    def entries(self) -> dict[str, "Node"]:
+    def entries(self) -> dict[str, Node]:
         return {key: Node(value, self, key) for key, value in self._typed(dict, "an object").items()}
 
-    def fields(self, *keys: str) -> list["Node"]:
+    def fields(self, *keys: str) -> list[Node]:
         """Return the values of an object that has these keys and no others."""
         entries = self.entries()
         if odd := entries.keys() ^ set(keys):

@@ -286,7 +286,7 @@ def test_every_fact_is_rejected_for_some_wrong_reward(kind):
     def rejected(fact):
         try:
             replace(found, facts=[fact])
-        except (CheckFailed, Undecided):
+        except CheckFailed, Undecided:
             return True
         return False
 

@@ -150,7 +150,7 @@ def test_files_that_cannot_be_read_are_named(cli, written, tmp_path):
         (tmp_path, "Is a directory"),
         (written("m.yaml", GOOD.encode("utf-16")), "line 1 is not UTF-8"),
         (written("m.json", '{"discount": 1, "discount": 2}'), "the key 'discount' is given twice"),
-        (written("n.json", '{"discount": 1,}'), "line 1, column 16: not JSON"),
+        (written("n.json", '{"discount": 1,}'), "line 1, column 15: not JSON"),
         (written("m.pkl", b"\x80\x04"), "pickles are never read"),
         (written("m.txt", "state,action"), "its ending names no other format"),
     ):

@@ -85,7 +85,8 @@ def pearson(masses, one, two):
     """Return ρ·|ρ|, or None."""
     one, two = ([x - dot(masses, c) for x in c] for c in (one, two))
     own, both, other = (
-        sum(map(lambda p, x, y: p * x * y, masses, u, v)) for u, v in [(one, one), (one, two), (two, two)]
+        sum(map(lambda p, x, y: p * x * y, masses, u, v, strict=True))
+        for u, v in [(one, one), (one, two), (two, two)]
     )
     return both * abs(both) / (own * other) if own and other else None
 

@@ -17,7 +17,7 @@ class Chord(Real):
         self.signed_square = signed_square
 
     @classmethod
-    def between(cls, first: fmpq, both: fmpq, second: fmpq) -> "Chord":
+    def between(cls, first: fmpq, both: fmpq, second: fmpq) -> Chord:
         """Make it from ⟨x, x⟩, ⟨x, y⟩ and ⟨y, y⟩. A zero vector stays zero when it is normalised."""
         if first and second:
             return cls(both * abs(both) / (first * second))

@@ -101,22 +101,22 @@ class Deferred(Real):
     def __str__(self) -> str:
         return str(self.exact)
 
-    def __add__(self, other: Any) -> "Deferred":
+    def __add__(self, other: Any) -> Deferred:
         return _combined(operator.add, self, other)
 
-    def __sub__(self, other: Any) -> "Deferred":
+    def __sub__(self, other: Any) -> Deferred:
         return _combined(operator.sub, self, other)
 
-    def __rsub__(self, other: Any) -> "Deferred":
+    def __rsub__(self, other: Any) -> Deferred:
         return _combined(operator.sub, other, self)
 
-    def __mul__(self, other: Any) -> "Deferred":
+    def __mul__(self, other: Any) -> Deferred:
         return _combined(operator.mul, self, other)
 
-    def __truediv__(self, other: Any) -> "Deferred":
+    def __truediv__(self, other: Any) -> Deferred:
         return _combined(operator.truediv, self, other)
 
-    def __rtruediv__(self, other: Any) -> "Deferred":
+    def __rtruediv__(self, other: Any) -> Deferred:
         return _combined(operator.truediv, other, self)
 
     __radd__ = __add__

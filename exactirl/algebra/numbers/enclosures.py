@@ -1,16 +1,16 @@
 """Real numbers and vectors that are known only through enclosures, as tight as one asks for."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 from flint import arb, ctx, fmpq
+lazy from sympy import Float
 
 from exactirl.algebra.numbers.rationals import DIGITS, Rational, decimal
 from exactirl.algebra.numbers.reals import Real, ball_of, dyadic, ends, refine, within
 from exactirl.algebra.vectors import Vector
 from exactirl.errors import InputError, LimitError, Undecided
 
-Near: TypeAlias = Callable[[int], Vector]
+type Near = Callable[[int], Vector]
 """A real vector: given `bits`, a rational vector within 2⁻ᵇⁱᵗˢ of it in every entry."""
 
 PATIENCE = 1024
@@ -124,6 +124,4 @@ class Enclosed(Real):
         return text if "±" in text else f"{mantissa}…{e}{exponent}"
 
     def _sympy_(self) -> object:
-        from sympy import Float
-
         return Float(self.decimal(30).partition(" ")[0], 30)

@@ -16,13 +16,13 @@ class Interval:
     middle: Scalar
     radius: Scalar = 0
 
-    def __add__(self, other: "Interval") -> "Interval":
+    def __add__(self, other: Interval) -> Interval:
         return Interval(self.middle + other.middle, self.radius + other.radius)
 
-    def __sub__(self, other: "Interval") -> "Interval":
+    def __sub__(self, other: Interval) -> Interval:
         return Interval(self.middle - other.middle, self.radius + other.radius)
 
-    def __mul__(self, other: "Interval") -> "Interval":
+    def __mul__(self, other: Interval) -> Interval:
         if not (self.radius or other.radius):
             return Interval(self.middle * other.middle)
         spread = abs(self.middle) * other.radius + self.radius * (abs(other.middle) + other.radius)

@@ -58,14 +58,14 @@ class LogSum(Real):
             product *= fmpq(root) ** int(q.numerator)
         return product
 
-    def __add__(self, other: Any) -> "LogSum":
+    def __add__(self, other: Any) -> LogSum:
         if not isinstance(other, LogSum):
             shift = _fraction(other)
             return NotImplemented if shift is None else LogSum(self.constant + shift, self.terms)
         terms = self.terms | {n: self.terms.get(n, 0) + q for n, q in other.terms.items()}
         return LogSum(self.constant + other.constant, terms)
 
-    def __mul__(self, other: Any) -> "LogSum":
+    def __mul__(self, other: Any) -> LogSum:
         if (factor := _fraction(other)) is None:
             return NotImplemented
         return LogSum(self.constant * factor, {n: q * factor for n, q in self.terms.items()})
@@ -73,20 +73,20 @@ class LogSum(Real):
     __radd__ = __add__
     __rmul__ = __mul__
 
-    def __truediv__(self, other: Any) -> "LogSum":
+    def __truediv__(self, other: Any) -> LogSum:
         divisor = _fraction(other)
         return NotImplemented if divisor is None else self * (1 / divisor)
 
-    def __neg__(self) -> "LogSum":
+    def __neg__(self) -> LogSum:
         return self * -1
 
-    def __abs__(self) -> "LogSum":
+    def __abs__(self) -> LogSum:
         return -self if self < 0 else self
 
-    def __sub__(self, other: Any) -> "LogSum":
+    def __sub__(self, other: Any) -> LogSum:
         return self + -other
 
-    def __rsub__(self, other: Any) -> "LogSum":
+    def __rsub__(self, other: Any) -> LogSum:
         return -self + other
 
     def __str__(self) -> str:

@@ -30,7 +30,7 @@ class Rational(Fraction):
     __slots__ = ()
 
     @classmethod
-    def of(cls, number: fmpq | fmpz | int | Fraction) -> "Rational":
+    def of(cls, number: fmpq | fmpz | int | Fraction) -> Rational:
         """Convert a number that is already in lowest terms."""
         terms: Any = _LowestTerms(int(number.numerator), int(number.denominator))
         return cls(terms)

@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from flint import arb, ctx, fmpq, fmpz
+lazy from sympy import sympify
 
 from exactirl.algebra.numbers.rationals import DIGITS, Rational, decimal
 from exactirl.errors import Undecided
@@ -46,7 +47,7 @@ class Real(ABC):
         low, high = (fmpq(*end.as_integer_ratio()) for end in self.enclosure(4 * digits + 32))
         return decimal((2 * low + high) / 3, digits)
 
-    def compare(self, other: "Real | fmpq") -> int:
+    def compare(self, other: Real | fmpq) -> int:
         """Return the sign of `self − other`."""
         left, right = self.rational(), other.rational() if isinstance(other, Real) else other
         if left is not None and right is not None:
@@ -94,8 +95,6 @@ class Real(ABC):
         return str(self)
 
     def _sympy_(self) -> Any:
-        from sympy import sympify
-
         return sympify(str(self))  # our own text, never a user's
 
 

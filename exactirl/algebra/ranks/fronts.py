@@ -10,6 +10,8 @@ rounded: `MAX_ENTRIES` keeps a front under 2¹⁴ rows, and so every sum under 2
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array
+lazy from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from exactirl import progress
 from exactirl.algebra.indices import Indices, owners
@@ -34,13 +36,13 @@ class _Front(NamedTuple):
     others: Indices
     tail: Floats
 
-    def opening(self, columns: Indices) -> "_Front":
+    def opening(self, columns: Indices) -> _Front:
         others = np.union1d(self.others, np.setdiff1d(columns, self.pivots))
         tail = np.zeros((len(self.pivots), len(others)))
         tail[:, np.searchsorted(others, self.others)] = self.tail
         return _Front(self.pivots, others, tail)
 
-    def closing(self, end: int) -> tuple["_Front", "_Front"]:
+    def closing(self, end: int) -> tuple[_Front, _Front]:
         """Return the rows whose pivots come before a column, and the rest, which are 0 up to there."""
         done, first = self.pivots < end, np.searchsorted(self.others, end)
         return (
@@ -48,7 +50,7 @@ class _Front(NamedTuple):
             _Front(self.pivots[~done], self.others[first:], self.tail[~done, first:]),
         )
 
-    def adding(self, columns: Indices, rows: Floats, prime: int) -> "_Front":
+    def adding(self, columns: Indices, rows: Floats, prime: int) -> _Front:
         """Take in rows over all the open columns."""
         at_pivots, at_others = (rows[:, np.searchsorted(columns, part)] for part in self[:2])
         new = _echelon(self.others, _residues(at_others - at_pivots @ self.tail, prime), prime)
@@ -83,9 +85,6 @@ def _row_order(matrix: Matrix) -> Indices:
     height, size = matrix.height, sum(matrix.shape)
     if height <= _BATCH:
         return np.arange(height)
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import reverse_cuthill_mckee
-
     ends = np.array([matrix.rows, height + matrix.columns])
     ends = ends[:, (np.bincount(ends.ravel()) < 4 * size**0.5)[ends].all(axis=0)]
     order = reverse_cuthill_mckee(csr_array((np.ones(ends.shape[1]), tuple(ends)), shape=(size, size)))
@@ -129,7 +128,7 @@ class Elimination:
             columns = np.union1d(front.pivots, front.others)
             block = np.zeros((min(_BATCH, rows.height), len(columns)))
             block[rows.rows[part] % _BATCH, np.searchsorted(columns, numbers[part])] = entries[part]
-            done, front = front.adding(columns, block, prime).closing(closed[k])
+            done, front = front.adding(columns, block, prime).closing(int(closed[k]))
             self._done.append(done)
         self.pivots: Indices = np.sort(self._order[np.concatenate([done.pivots for done in self._done])])
         self.free: Indices = np.delete(np.arange(matrix.width), self.pivots)

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 from flint import fmpq
+lazy from scipy.sparse import csr_array, diags_array
+lazy from scipy.sparse.linalg import splu
 
 from exactirl import progress
 from exactirl.algebra.matrices import Matrix
@@ -70,8 +72,6 @@ def _inner(first: Any, second: Any) -> Any:
     """Return AᵀB. Where a sparse factor has filled in, its long rows go to a dense product."""
     if isinstance(first, np.ndarray):
         return first.T @ second
-    from scipy.sparse import csr_array
-
     counts = np.diff(first.indptr).astype(float)
     long, short = np.flatnonzero(counts > _LONG), np.flatnonzero(counts <= _LONG)
     used = np.flatnonzero((abs(first[long]) + abs(second[long])).sum(axis=0))
@@ -87,11 +87,8 @@ def _cholesky(matrix: Any) -> Any:
     try:
         if isinstance(matrix, np.ndarray):
             return np.linalg.cholesky(matrix).T
-        from scipy.sparse import csr_array, diags_array
-        from scipy.sparse.linalg import splu
-
         factors = splu(matrix.tocsc(), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
-    except (np.linalg.LinAlgError, MemoryError, RuntimeError):
+    except np.linalg.LinAlgError, MemoryError, RuntimeError:
         return None
     if not (pivots := (upper := factors.U).diagonal()).min() > 0 or not fits(_BYTES_PER_ENTRY * upper.nnz):
         return None

@@ -95,15 +95,15 @@ class Equations:
             solution[int(matrix.columns[last])] = -matrix.entries[place] / matrix.entries[last]
         return solution
 
-    def _implied(self, other: "Equations") -> Matrix:
+    def _implied(self, other: Equations) -> Matrix:
         """Return the combinations of these equations that agree with the other's at the pivots."""
         return dots(other.matrix, self.inverse) @ self.matrix
 
-    def imply(self, other: "Equations") -> bool:
+    def imply(self, other: Equations) -> bool:
         """Tell whether every solution satisfies the other equations."""
         return self._implied(other) == other.matrix
 
-    def breaking(self, other: "Equations") -> Indices:
+    def breaking(self, other: Equations) -> Indices:
         """Return unknowns whose `solution` does not satisfy the other equations, at least generically."""
         with unrecorded():
             return (other.matrix - self._implied(other)).columns

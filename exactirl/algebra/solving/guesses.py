@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
+lazy from scipy.sparse.csgraph import reverse_cuthill_mckee
+lazy from scipy.sparse.linalg import bicgstab, splu
 
 from exactirl.algebra.vectors import Floats
 
-FloatSolver: TypeAlias = Callable[[Floats], Floats]
+type FloatSolver = Callable[[Floats], Floats]
 
 
 class Stalled(Exception):
@@ -27,8 +29,6 @@ def float_solver(matrix: Any, uses: int = 1) -> FloatSolver:
 
 def _fills_in(matrix: Any) -> bool:
     """Tell whether the graph spreads much faster than a plane, so that its factors would be dense."""
-    from scipy.sparse.csgraph import reverse_cuthill_mckee
-
     size = matrix.shape[0]
     place = np.empty(size, dtype=np.int64)
     pattern = abs(matrix).tocsr()
@@ -50,8 +50,6 @@ def _once(matrix: Any, target: Floats) -> Floats:
 
 
 def _by_factors(matrix: Any) -> FloatSolver:
-    from scipy.sparse.linalg import splu
-
     try:
         # Our systems have strong diagonals, so pivots stay there and a symmetric ordering holds.
         options = {"SymmetricMode": True}
@@ -62,8 +60,6 @@ def _by_factors(matrix: Any) -> FloatSolver:
 
 def _by_krylov(matrix: Any) -> FloatSolver:
     """Iterate, which is quick where the graph mixes well; factor after all if that fails."""
-    from scipy.sparse.linalg import bicgstab
-
     factored: list[FloatSolver] = []
 
     def solve(target: Floats) -> Floats:

@@ -5,6 +5,7 @@ modulo a power of two. An overflow could only spoil a guess: the solution is che
 """
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from exactirl.algebra.indices import Indices, owners, starts_of
 from exactirl.algebra.matrices import Matrix
@@ -36,8 +37,6 @@ class InPieces:
     """Each row in as many 16-bit pieces as it needs, least significant first, with lazy carries."""
 
     def __init__(self, matrix: Matrix, row_bits: Indices, bits: int) -> None:
-        from scipy.sparse import csr_array
-
         lengths = np.maximum(row_bits // 16 + 2, 7)
         starts = starts_of(lengths)
         sizes = [int(size) for size in np.abs(matrix.entries.tops)]

@@ -6,7 +6,6 @@ for Bellman's equations is backward induction.
 
 import math
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from exactirl.algebra.matrices import Matrix
 from exactirl.algebra.memory import fits
 from exactirl.algebra.vectors import Integer, narrow
 
-Steps: TypeAlias = Sequence[tuple[int, Sequence[int]]]
+type Steps = Sequence[tuple[int, Sequence[int]]]
 """Unknowns in the order in which they are solved, each with the rows that it is solved from."""
 
 LONGEST = 1 << 15

@@ -16,6 +16,7 @@ from exactirl.algebra.solving.lifting import Lifting
 from exactirl.algebra.solving.reconstruction import short_fractions
 from exactirl.algebra.solving.substitution import Substitution, peeled
 from exactirl.algebra.vectors import Floats, Integer, Vector, narrow, objects
+lazy from exactirl.algebra.solving.resolvent import solve_symbolic
 
 _TINY = 200
 """Up to this many cells in a factor, forming A with short rows costs more than solving with long ones."""
@@ -43,7 +44,7 @@ class System:
         return reduce(matmul, self.factors)
 
     @cached_property
-    def T(self) -> "System":
+    def T(self) -> System:
         return _Transposed(self) if self.rational and self.size > SMALL else System(self.matrix.T)
 
     def apply(self, vector: Vector) -> Vector:
@@ -62,8 +63,6 @@ class System:
         if target.is_zero():
             return Vector.zeros(self.size)
         if not (self.rational and target.rational):
-            from exactirl.algebra.solving.resolvent import solve_symbolic
-
             return Vector.of(solve_symbolic(self.matrix.dicts(), [list(target)])[0])
         if self.size > SMALL:
             if self._peeling and (solution := self._peeling.solve(target)) is not None:
@@ -95,7 +94,7 @@ class System:
         return Matrix(matrix.starts, matrix.columns, Vector(tops), self.size), scales
 
     @cached_property
-    def _peeling(self) -> "_Peeling | None":
+    def _peeling(self) -> _Peeling | None:
         matrix = self.matrix
         if np.count_nonzero(matrix.columns == matrix.rows) < self.size:
             return None

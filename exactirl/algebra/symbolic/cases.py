@@ -10,13 +10,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, Generic
+from typing import Any
 
 from flint import fmpq
+lazy from sympy import And, Eq, Rel, Symbol, sympify
 
 from exactirl import progress
 from exactirl.algebra.scalars import Scalar, public
-from exactirl.algebra.symbolic.cells import Answer, Cell, cut, merge
+from exactirl.algebra.symbolic.cells import Cell, cut, merge
 from exactirl.algebra.symbolic.conditions import Condition, recording
 from exactirl.algebra.symbolic.functions import RationalFunction, quotient, substitute, unrecorded
 from exactirl.algebra.symbolic.number_fields import adjoin
@@ -35,7 +36,7 @@ Values = Mapping[str, Scalar]
 
 
 @dataclass(frozen=True)
-class Case(Generic[Answer]):
+class Case[Answer]:
     """An answer, and where in the domain it holds.
 
     There the parameters in `fixed` are functions of the others. If one other is left, it lies in `interval`;
@@ -81,8 +82,6 @@ class Case(Generic[Answer]):
 
     def relation(self) -> Any:
         """Return the case as a SymPy condition."""
-        from sympy import And, Eq, Rel, Symbol, sympify
-
         parts = [Eq(Symbol(name), public(value)) for name, value in self.fixed.items()]
         if cell := self.interval:
             for end, side, closed in (cell.low, ">", cell.low_closed), (cell.high, "<", cell.high_closed):
@@ -91,7 +90,7 @@ class Case(Generic[Answer]):
         return And(*parts, *(condition.public() for condition in self.conditions))
 
 
-class Splitter(Generic[Answer]):
+class Splitter[Answer]:
     """Finds the `cases` of an algorithm, and whether they are `complete`: proved to cover the domain.
 
     `run` takes a value for every parameter, and must work from them afresh. `key` and `continued` are those

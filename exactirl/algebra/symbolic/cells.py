@@ -6,7 +6,7 @@ would run the same way up to the nearest root of anything that it tested, so its
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from exactirl import progress
 from exactirl.algebra.scalars import Scalar
@@ -19,20 +19,18 @@ from exactirl.algebra.symbolic.roots import Point, real_roots
 from exactirl.algebra.symbolic.signs import univariate
 from exactirl.errors import Undecided
 
-Answer = TypeVar("Answer")
-
 MAX_CELLS = 5_000
 
 
 @dataclass(frozen=True)
-class Cell(Generic[Answer]):
+class Cell[Answer]:
     """An interval of the parameter, or one point, with the answer there."""
 
     interval: Range
     answer: Answer
 
 
-def cut(
+def cut[Answer](
     parameters: Parameters,
     run: Callable[[Scalar], Answer],
     continued: Callable[[Answer, Point], Answer | None] | None = None,
@@ -90,7 +88,7 @@ def _around(sample: Point, gap: Range, tested: Iterable[RationalFunction]) -> Ra
     return Range(low, high)
 
 
-def merge(
+def merge[Answer](
     name: str, cells: Iterable[Cell[Answer]], key: Callable[[Answer], Any] = lambda answer: answer
 ) -> list[Cell[Answer]]:
     """Join touching cells whose answers have the same key, and keep the first open cell's answer.
@@ -121,7 +119,7 @@ def merge(
     return merged
 
 
-def piecewise(parameters: Parameters, run: Callable[[Scalar], Answer]) -> list[Cell[Answer]]:
+def piecewise[Answer](parameters: Parameters, run: Callable[[Scalar], Answer]) -> list[Cell[Answer]]:
     """Return the answers of `run` on the whole domain of one parameter, in as few cells as they allow.
 
     >>> line = Parameters.declare({"t": "[0, 2]"})

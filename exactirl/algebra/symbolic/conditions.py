@@ -6,6 +6,7 @@ from functools import reduce
 from typing import Any
 
 from flint import fmpq, fmpz
+lazy import sympy
 
 from exactirl.algebra.scalars import Scalar, sign
 from exactirl.algebra.symbolic.functions import RationalFunction, quotient, recorded_in, unrecorded
@@ -37,7 +38,7 @@ class Condition:
         vars(self).update(function=self.function / lead, signs=times(self.signs, frozenset({sign(lead)})))
 
     @classmethod
-    def of(cls, function: RationalFunction, relation: str) -> "Condition":
+    def of(cls, function: RationalFunction, relation: str) -> Condition:
         """State how a function compares with 0: `=`, `!=`, `<`, `<=`, `>` or `>=`."""
         return cls(function, RELATIONS[relation])
 
@@ -70,8 +71,6 @@ class Condition:
 
     def public(self) -> Any:
         """Return the condition as a SymPy relation."""
-        import sympy
-
         left, relation, right = self._sides()
         right = (
             right.public()

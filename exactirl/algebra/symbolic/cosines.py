@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from flint import fmpq
+lazy from sympy import sqrt, sympify
 
 from exactirl.algebra.numbers.chords import Chord
 from exactirl.algebra.scalars import Number, Scalar, public, sign
@@ -20,7 +21,7 @@ class Cosine:
     radicand: Scalar = 1
 
     @classmethod
-    def between(cls, first: Scalar, both: Scalar, second: Scalar) -> "Cosine":
+    def between(cls, first: Scalar, both: Scalar, second: Scalar) -> Cosine:
         """Make it from ⟨x, x⟩, ⟨x, y⟩ and ⟨y, y⟩. The caller records that x and y do not vanish.
 
         A zero vector gets the cosine that gives its distance, as in `Chord.between`.
@@ -53,7 +54,7 @@ class Cosine:
     def _signed_square(self) -> Scalar:
         return self.factor * abs(self.factor) / self.radicand
 
-    def substitute(self, values: Mapping[str, Scalar]) -> "Cosine":
+    def substitute(self, values: Mapping[str, Scalar]) -> Cosine:
         """Put values in for the parameters."""
         return Cosine(*substitute((self.factor, self.radicand), values))
 
@@ -69,8 +70,6 @@ class Cosine:
         """The number √((1 − cos θ)/2), as users get it."""
         if self.constant and isinstance(square := self._signed_square(), fmpq):
             return Chord(square)
-        from sympy import sqrt, sympify
-
         factor, radicand = (sympify(public(part)) for part in (self.factor, self.radicand))
         side = -1 if factor.could_extract_minus_sign() else 1
         return sqrt((1 - side * (side * factor / sqrt(radicand))) / 2)

@@ -123,7 +123,7 @@ class _Size:
             self.bits = scalar.height_bits()
             return
         top, bottom = scalar.top, scalar.bottom
-        highest = map(max, top.degrees(), bottom.degrees())
+        highest = map(max, top.degrees(), bottom.degrees(), strict=True)
         self.degrees = {n: int(d) for n, d in zip(scalar.parameters.order, highest, strict=True) if d}
         self.total = int(max(top.total_degree(), bottom.total_degree()))
         self.terms, self.polynomial = max(len(top), len(bottom)), bottom.is_one()

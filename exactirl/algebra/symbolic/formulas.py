@@ -6,6 +6,8 @@ from math import prod
 from typing import Any
 
 from flint import fmpq, fmpq_mpoly
+lazy import sympy
+lazy from sympy import Add, Basic, Integer, Mul, Symbol
 
 from exactirl.algebra.scalars import sign
 
@@ -31,7 +33,10 @@ def sum_text(terms: list[tuple[Any, str]]) -> str:
 
 def polynomial_text(polynomial: fmpq_mpoly, names: Sequence[str]) -> str:
     """Write a polynomial from its lowest term up, but from the top down if that avoids a leading minus."""
-    terms = [(c, "*".join(filter(None, map(power_text, names, es)))) for es, c in _ascending(polynomial)]
+    terms = [
+        (c, "*".join(filter(None, map(power_text, names, es, strict=True))))
+        for es, c in _ascending(polynomial)
+    ]
     return sum_text(terms[::-1] if terms[0][0] < 0 < terms[-1][0] else terms)
 
 
@@ -52,8 +57,6 @@ def quotient_text(top: fmpq_mpoly, bottom: fmpq_mpoly, names: Sequence[str]) -> 
 
 def quotient_expression(top: fmpq_mpoly, bottom: fmpq_mpoly, names: tuple[str, ...]) -> Any:
     """Return a quotient as a SymPy expression, in plain symbols with these names."""
-    import sympy
-
     scale, factors = _factored(top, bottom)
     powers = (
         _expression(tuple(zip(map(int, factor.coeffs()), factor.monoms(), strict=True)), names) ** power
@@ -65,8 +68,6 @@ def quotient_expression(top: fmpq_mpoly, bottom: fmpq_mpoly, names: tuple[str, .
 @lru_cache(maxsize=16)
 def _expression(terms: tuple[tuple[int, tuple[int, ...]], ...], names: tuple[str, ...]) -> Any:
     """Build a polynomial in SymPy's own order. Having SymPy evaluate it gives the same, but slowly."""
-    from sympy import Add, Basic, Integer, Mul
-
     constant, others = [], []
     for coefficient, exponents in sorted(terms):  # nearly the final order
         if any(exponents):
@@ -79,8 +80,6 @@ def _expression(terms: tuple[tuple[int, tuple[int, ...]], ...], names: tuple[str
 
 @lru_cache(maxsize=4096)
 def _monomial(exponents: tuple[int, ...], names: tuple[str, ...]) -> tuple[Any, ...]:
-    from sympy import Mul, Symbol
-
     return Mul.make_args(Mul(*(Symbol(name) ** int(k) for name, k in zip(names, exponents, strict=True))))
 
 

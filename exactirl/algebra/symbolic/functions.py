@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import reduce
 from math import prod
 from operator import or_
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from flint import fmpq, fmpq_mpoly
 
@@ -29,16 +29,14 @@ from exactirl.algebra.symbolic.signs import (
     variables,
 )
 from exactirl.errors import Undecided, quoted
-
-if TYPE_CHECKING:
-    from exactirl.algebra.symbolic.conditions import Record
-    from exactirl.algebra.symbolic.parameters import Parameters
+lazy from exactirl.algebra.symbolic.conditions import Record
+lazy from exactirl.algebra.symbolic.parameters import Parameters
 
 
 class UndecidedSign(Undecided):
     """A function has no one sign on the domain of its parameters, or none could be proved."""
 
-    def __init__(self, function: "RationalFunction") -> None:
+    def __init__(self, function: RationalFunction) -> None:
         super().__init__(function)
         self.function = function
 
@@ -55,7 +53,7 @@ class RationalFunction(FieldElement):
 
     __slots__ = ("_hash", "bottom", "parameters", "top")
 
-    def __init__(self, parameters: "Parameters", top: fmpq_mpoly, bottom: fmpq_mpoly) -> None:
+    def __init__(self, parameters: Parameters, top: fmpq_mpoly, bottom: fmpq_mpoly) -> None:
         self.parameters, self.top, self.bottom = parameters, top, bottom
         self._hash: int | None = None
 
@@ -67,7 +65,7 @@ class RationalFunction(FieldElement):
         """The parameters that occur."""
         return tuple(self.parameters.order[k] for k in sorted(variables(self.top) | variables(self.bottom)))
 
-    def over(self, parameters: "Parameters") -> "RationalFunction":
+    def over(self, parameters: Parameters) -> RationalFunction:
         """Return the same function of other parameters, among which are all that occur in it."""
         if parameters is self.parameters:
             return self
@@ -77,7 +75,7 @@ class RationalFunction(FieldElement):
         top, bottom = (p.project_to_context(parameters.ring, places) for p in (self.top, self.bottom))
         return RationalFunction(parameters, top, bottom)
 
-    def _with(self, other: "RationalFunction") -> tuple["RationalFunction", "RationalFunction"]:
+    def _with(self, other: RationalFunction) -> tuple[RationalFunction, RationalFunction]:
         if other.parameters is self.parameters:
             return self, other
         both = self.parameters | other.parameters
@@ -110,7 +108,7 @@ class RationalFunction(FieldElement):
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def __neg__(self) -> "RationalFunction":
+    def __neg__(self) -> RationalFunction:
         return RationalFunction(self.parameters, -self.top, self.bottom)
 
     def __sub__(self, other: Scalar) -> Scalar:
@@ -254,7 +252,7 @@ class RationalFunction(FieldElement):
     _sympy_ = public
 
 
-def quotient(parameters: "Parameters", top: fmpq_mpoly, bottom: fmpq_mpoly) -> Scalar:
+def quotient(parameters: Parameters, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Scalar:
     """Return the quotient of two polynomials of `parameters.ring`."""
     if bottom.is_constant():
         return _coprime(parameters, top, bottom)
@@ -262,7 +260,7 @@ def quotient(parameters: "Parameters", top: fmpq_mpoly, bottom: fmpq_mpoly) -> S
     return _coprime(parameters, top / common, bottom / common)
 
 
-def _coprime(parameters: "Parameters", top: fmpq_mpoly, bottom: fmpq_mpoly) -> Scalar:
+def _coprime(parameters: Parameters, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Scalar:
     if not bottom.is_one():
         lead = bottom.leading_coefficient()
         top, bottom = top / lead, bottom / lead
@@ -271,7 +269,7 @@ def _coprime(parameters: "Parameters", top: fmpq_mpoly, bottom: fmpq_mpoly) -> S
     return RationalFunction(parameters, top, bottom)
 
 
-def _restore(parameters: "Parameters", top: dict, bottom: dict) -> RationalFunction:
+def _restore(parameters: Parameters, top: dict, bottom: dict) -> RationalFunction:
     return RationalFunction(parameters, parameters.ring.from_dict(top), parameters.ring.from_dict(bottom))
 
 
@@ -311,7 +309,7 @@ def substitute(thing: Any, values: Mapping[str, Scalar]) -> Any:
     return thing.substitute(values) if hasattr(thing, "substitute") else thing
 
 
-_record: ContextVar["Record | None"] = ContextVar("record", default=None)
+_record: ContextVar[Record | None] = ContextVar("record", default=None)
 
 
 @contextmanager

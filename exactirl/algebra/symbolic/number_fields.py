@@ -47,7 +47,7 @@ class AlgebraicElement(FieldElement):
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def __neg__(self) -> "AlgebraicElement":
+    def __neg__(self) -> AlgebraicElement:
         return AlgebraicElement(self.root, -self.polynomial)
 
     def __sub__(self, other: Scalar) -> Scalar:

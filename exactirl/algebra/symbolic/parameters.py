@@ -50,7 +50,7 @@ class Parameters:
     conditions: tuple[Condition, ...] = ()
 
     @classmethod
-    def declare(cls, declaration: Mapping[Any, Any]) -> "Parameters":
+    def declare(cls, declaration: Mapping[Any, Any]) -> Parameters:
         """Read names with ranges such as `"(0, 1]"` or `"[0, oo)"`. A list of two ends is a closed range."""
         if not isinstance(declaration, Mapping):
             raise InputError('parameters are names with ranges, such as {g: "(0, 1)"}')
@@ -135,7 +135,7 @@ class Parameters:
         with unrecorded():
             return read_expression(value, self.variable, floats)
 
-    def assuming(self, *conditions: Any) -> "Parameters":
+    def assuming(self, *conditions: Any) -> Parameters:
         """Narrow the domain by `Condition`s, SymPy relations or text such as `p + q <= 1`.
 
         What the domain already implies is left out. Functions read earlier keep the wider domain.
@@ -161,14 +161,14 @@ class Parameters:
             found.update(*(c.function.names for c in self.conditions if found.intersection(c.function.names)))
         return found
 
-    def restricted(self, names: Iterable[str]) -> "Parameters":
+    def restricted(self, names: Iterable[str]) -> Parameters:
         """Return some of the parameters, with the conditions that are on them alone."""
         kept = set(names)
         box = Parameters(tuple(each for each in self.ranges if each[0] in kept))
         own = (c for c in self.conditions if kept.issuperset(c.function.names))
         return Parameters(box.ranges, tuple(Condition(c.function.over(box), c.signs) for c in own))
 
-    def substituted(self, values: Mapping[str, Scalar]) -> "Parameters":
+    def substituted(self, values: Mapping[str, Scalar]) -> Parameters:
         """Return the domain of the other parameters, given numbers or functions of them for these."""
         wanted = [(self.variable(name), allowed) for name, allowed in self.ranges if name in values]
         tests = [(c.function, c.signs, str(c)) for c in self.conditions]
@@ -222,12 +222,12 @@ class Parameters:
             return Condition(RationalFunction(self, function.top, self.ring.constant(1)), times(signs, below))
         return Condition(function, signs)
 
-    def _inhabited(self) -> "Parameters":
+    def _inhabited(self) -> Parameters:
         if self.domain.is_empty():
             raise InputError(f"no values of the parameters satisfy {self}")
         return self
 
-    def __or__(self, other: "Parameters") -> "Parameters":
+    def __or__(self, other: Parameters) -> Parameters:
         """Return the parameters of both. A shared name is one parameter, and must lie in both ranges."""
         with unrecorded():
             return _union(self, other)

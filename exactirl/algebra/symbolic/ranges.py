@@ -17,7 +17,7 @@ class Range:
     high_closed: bool = False
 
     @classmethod
-    def at(cls, point: Point) -> "Range":
+    def at(cls, point: Point) -> Range:
         """Return the range that holds one point."""
         return cls(point, point, True, True)
 
@@ -37,7 +37,7 @@ class Range:
             self.high is None or (point <= self.high if self.high_closed else point < self.high)
         )
 
-    def __and__(self, other: "Range") -> "Range":
+    def __and__(self, other: Range) -> Range:
         low = max((each.low for each in (self, other) if each.low is not None), default=None)
         high = min((each.high for each in (self, other) if each.high is not None), default=None)
         return Range(low, high, *(end is not None and end in self and end in other for end in (low, high)))
@@ -46,7 +46,7 @@ class Range:
         """Return a short fraction inside, or the only point."""
         return self.low if self.is_point else between(self.low, self.high)
 
-    def split(self, points: Iterable[Point] = ()) -> list["Range"]:
+    def split(self, points: Iterable[Point] = ()) -> list[Range]:
         """Cut at increasing inner points. Every part is a single point or is open, and they come in order."""
         if self.is_point:
             return [self]

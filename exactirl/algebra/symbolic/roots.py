@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 from math import isqrt
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import arb, ctx, fmpq, fmpq_poly, fmpz, fmpz_poly
 
@@ -13,7 +13,7 @@ from exactirl.algebra.scalars import sign
 from exactirl.algebra.symbolic.formulas import power_text, sum_text
 from exactirl.errors import Undecided
 
-Point: TypeAlias = Any
+type Point = Any
 """A real algebraic number: an `fmpq`, or an `Algebraic` if it is irrational."""
 
 MAX_WORK = 500_000_000

@@ -10,7 +10,6 @@ from functools import cached_property
 from itertools import islice, product
 from math import prod
 from random import Random
-from typing import TypeAlias
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly, fmpz_poly
 
@@ -19,8 +18,8 @@ from exactirl.algebra.symbolic.number_fields import value_at
 from exactirl.algebra.symbolic.ranges import Range
 from exactirl.algebra.symbolic.roots import Algebraic, Point, real_roots
 
-Signs: TypeAlias = frozenset[int]
-Constraint: TypeAlias = tuple[fmpq_mpoly, Signs]
+type Signs = frozenset[int]
+type Constraint = tuple[fmpq_mpoly, Signs]
 """A polynomial, with the signs that it may have."""
 
 ANY, ZERO, NONZERO = frozenset({-1, 0, 1}), frozenset({0}), frozenset({-1, 1})

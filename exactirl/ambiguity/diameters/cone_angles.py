@@ -40,7 +40,7 @@ class _Nodes(NamedTuple):
     generators: Indices
     labels: Any
 
-    def at(self, which: Any) -> "_Nodes":
+    def at(self, which: Any) -> _Nodes:
         return _Nodes(self.generators[which], self.labels[which])
 
 
@@ -102,7 +102,7 @@ class Cones:
     def omitted(self, angle: Angle) -> Indices:
         """Return what a cone that holds an angle's generators leaves out."""
         used = {*angle.first, *angle.second}
-        groups = map(range, self.starts[:-1], self.starts[1:])
+        groups = map(range, self.starts[:-1], self.starts[1:], strict=True)
         return np.array([next(i for i in group if i not in used) for group in groups], dtype=np.int64)
 
     def _spend(self, work: int) -> None:
@@ -120,7 +120,9 @@ class Cones:
 
     def _roots(self) -> Indices:
         """Return the generators of each cone."""
-        omitted = np.array(list(product(*map(range, self.starts[:-1], self.starts[1:]))), dtype=np.int64)
+        omitted = np.array(
+            list(product(*map(range, self.starts[:-1], self.starts[1:], strict=True))), dtype=np.int64
+        )
         kept = np.ones((self.count, len(self.gram)), dtype=bool)
         np.put_along_axis(kept, omitted, False, axis=1)
         return np.nonzero(kept)[1].reshape(self.count, self.size)
@@ -176,7 +178,7 @@ class Cones:
             pending += [found] * bool(len(found.labels))
         return None
 
-    def _sample(self, branch: Callable[..., "Angle | _Nodes"], nodes: _Nodes) -> Angle | None:
+    def _sample(self, branch: Callable[..., Angle | _Nodes], nodes: _Nodes) -> Angle | None:
         """Give up if a random part of the search shows that the whole is far past the limit (Knuth, 1975).
 
         This can only turn an exact answer into bounds. A wider angle that turns up on the way is returned.
@@ -194,7 +196,7 @@ class Cones:
 
     def _branch(
         self, best: Angle, tables: tuple[Integers, Integers], nodes: _Nodes, seen: set[bytes]
-    ) -> "Angle | _Nodes":
+    ) -> Angle | _Nodes:
         """Return a wider angle that one of the nodes has, or else the children of those that remain."""
         self._spend(nodes.labels.size * self.size)
         progress.report(f"pruning cones: {100 * self.work // MAX_WORK}% of the limit")

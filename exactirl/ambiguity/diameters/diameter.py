@@ -27,7 +27,7 @@ class Extent(NamedTuple):
     reason: Part
 
     @staticmethod
-    def exactly(value: Number, reason: Part) -> "Extent":
+    def exactly(value: Number, reason: Part) -> Extent:
         return Extent(public(value), public(value), reason)
 
     @property

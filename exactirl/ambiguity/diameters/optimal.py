@@ -8,6 +8,8 @@ from functools import partial
 
 import numpy as np
 from flint import fmpq, fmpz
+lazy from scipy.linalg import cho_factor, cho_solve
+lazy from scipy.sparse import csr_array, diags_array
 
 from exactirl import progress
 from exactirl.algebra.indices import Indices, Mask, starts_of
@@ -75,7 +77,7 @@ def optimal_policy_diameter(model: Model, observed: ActionSets | PolicyLike | No
     if len(pool) <= _EXACT_GRAM[0] and len(pool) ** 2 * process.size <= _EXACT_GRAM[1]:
         progress.report("making the Gram matrix of the generators")
         cones = Cones(squares.gram([Vector.sparse(len(part.choices), {c: 1}) for c in pool.tolist()]), starts)
-        goals = pool[:: 1 + len(pool) // _GOALS] if observed is None else none
+        goals = pool[:: 1 + len(pool) // _GOALS].tolist() if observed is None else []
         seeds = [np.flatnonzero(np.isin(pool, _heading_for(process, goal))) for goal in goals] or [none]
         guess = cone_guesses.widest(cones.floats, starts, seeds)
         angle = cones.widest(guess)
@@ -126,9 +128,6 @@ def _sample(process: Process, pool: Indices) -> tuple[Indices, Indices]:
 
 def _guessed_gram(squares: LeastSquares, pool: Indices) -> tuple[Floats, list[fmpq]]:
     """Guess the Gram matrix of some generators, scaled to a unit diagonal, and those scales."""
-    from scipy.linalg import cho_factor, cho_solve
-    from scipy.sparse import csr_array, diags_array
-
     roots = np.sqrt(np.ldexp(*squares.weights.floats()))
     shaping = diags_array(roots) @ csr_array(squares.process.shaping.guess)
     # Potentials far from the generators barely shorten them, so all far states share one.

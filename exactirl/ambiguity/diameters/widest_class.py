@@ -25,6 +25,7 @@ from exactirl.mdp.model import Model
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.optimality import optimal_choices
 from exactirl.rewards.distances.starc import EnclosedChord
+lazy from exactirl.ambiguity.diameters.explanations import explain_optimal_diameter
 
 TOLERANCE = fmpq(1, 10**6)
 """The two rewards that come with an exact diameter are closer to it than this."""
@@ -152,8 +153,6 @@ class OptimalDiameter(Result):
         ]
 
     def explain(self) -> Derivation:
-        from exactirl.ambiguity.diameters.explanations import explain_optimal_diameter
-
         return explain_optimal_diameter(self)
 
 

@@ -6,10 +6,10 @@ a table too, of class labels, and a pseudometric is a square matrix.
 
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import combinations
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-Table: TypeAlias = Sequence[Hashable]
-Distances: TypeAlias = Sequence[Sequence[Any]]
+type Table = Sequence[Hashable]
+type Distances = Sequence[Sequence[Any]]
 
 
 class Breach(NamedTuple):

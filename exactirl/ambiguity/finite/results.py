@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from exactirl.algebra.scalars import Number
 from exactirl.derivations.derivation import Derivation
@@ -11,7 +11,7 @@ from exactirl.derivations.result import Result, exact, exact_and_decimal
 from exactirl.derivations.statements import chain
 from exactirl.derivations.terms import sym
 
-Values: TypeAlias = Mapping[Any, Hashable]
+type Values = Mapping[Any, Hashable]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from math import comb
-from typing import Any, TypeAlias
+from typing import Any
 
 from exactirl import progress
 from exactirl.algebra.numbers.reals import Real
@@ -16,7 +16,7 @@ from exactirl.mdp.reading.numbers import read_scalar
 MAX_PAIRS = 1_000_000
 """The most pairs of rewards whose distance is read."""
 
-Distance: TypeAlias = Callable[[Any, Any], Any] | Mapping[tuple[Any, Any], Any]
+type Distance = Callable[[Any, Any], Any] | Mapping[tuple[Any, Any], Any]
 
 
 def finite_robustness(

@@ -19,6 +19,7 @@ from exactirl.mdp.solving.chain import Chain, Estimate
 from exactirl.mdp.solving.optimality import optimal_choices
 from exactirl.rewards.spaces.named import trivial
 from exactirl.rewards.spaces.subspaces import Subspace
+lazy from exactirl.ambiguity.inverse.explanations import explain_inference
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -132,8 +133,6 @@ class Inference(Result):
         }
 
     def explain(self) -> Derivation:
-        from exactirl.ambiguity.inverse.explanations import explain_inference
-
         return explain_inference(self)
 
 

@@ -85,7 +85,7 @@ class Advantage(Displayed, ByName[dict[str, Number]]):
     digits: Callable[[int], Part] | None = None
 
     @staticmethod
-    def of(layout: Layout, vector: Vector) -> "Advantage":
+    def of(layout: Layout, vector: Vector) -> Advantage:
         """Make it from rationals or `LogSum`s."""
         if not vector.rational and None not in (fractions := list(map(as_rational, vector))):
             vector = Vector.of(fractions)
@@ -153,7 +153,7 @@ class Observation:
     waiting: Logits | None = None
 
     @staticmethod
-    def of(model: Model, policy: PolicyLike | SoftPolicy | ActionSets) -> "Observation":
+    def of(model: Model, policy: PolicyLike | SoftPolicy | ActionSets) -> Observation:
         layout = model.layout
         if isinstance(policy, ActionSets):
             layout.require_same(policy.layout, "the model", "the policy")
@@ -173,7 +173,7 @@ class Observation:
         return Observation.softmax(layout, policy.logits.vector)
 
     @staticmethod
-    def softmax(layout: Layout, logits: Vector) -> "Observation":
+    def softmax(layout: Layout, logits: Vector) -> Observation:
         return Observation(layout, np.ones(layout.size, dtype=bool), logits=logits)
 
     @cached_property

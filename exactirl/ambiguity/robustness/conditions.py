@@ -15,6 +15,7 @@ from exactirl.derivations.document import Bullets, Document, Heading, Paragraph,
 from exactirl.derivations.result import Result, exact
 from exactirl.errors import Undecided, quoted
 from exactirl.mdp.reward import Reward
+lazy from exactirl.ambiguity.robustness.explanations import explain_robustness
 
 CRITERIA = {"order": "ORD", "optimal-policy": "OPT"}
 
@@ -163,6 +164,4 @@ class Robustness(Result):
         } | self.setting.to_json()
 
     def explain(self) -> Derivation:
-        from exactirl.ambiguity.robustness.explanations import explain_robustness
-
         return explain_robustness(self)

@@ -56,7 +56,7 @@ class Extremes:
     square: fmpq | None = None
     towards: fmpq | None = None
     against: fmpq | None = None
-    exactly: Callable[[], "Extremes"] | None = None
+    exactly: Callable[[], Extremes] | None = None
 
 
 class Unseen:

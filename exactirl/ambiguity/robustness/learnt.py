@@ -20,6 +20,7 @@ from exactirl.mdp.model import Model, RewardLike, require_model
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.solution import OptimalActions
 from exactirl.rewards.spaces.named import trivial
+lazy from exactirl.ambiguity.robustness.explanations import explain_learnable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,8 +84,6 @@ class Learnable(Result):
         return answer | named | {"class": self.rewards.to_json()} | self.setting.to_json()
 
     def explain(self) -> Derivation:
-        from exactirl.ambiguity.robustness.explanations import explain_learnable
-
         return explain_learnable(self)
 
 

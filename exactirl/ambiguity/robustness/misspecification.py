@@ -115,7 +115,7 @@ class Misspecification:
         assumed_model: Model | None,
         assumed_discount: Any,
         judged_in: Model | str,
-    ) -> "Misspecification":
+    ) -> Misspecification:
         with located("assumed behaviour"):
             f = Behaviour.of(assumed)
         with located("actual behaviour"):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise, permutations, product, starmap
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -27,7 +27,7 @@ from exactirl.mdp.solving.chain import Chain
 from exactirl.mdp.solving.optimality import SMALL
 from exactirl.rewards.distances.canonical import least_squares
 
-Pairs: TypeAlias = Iterator[tuple[RealReward, RealReward]]
+type Pairs = Iterator[tuple[RealReward, RealReward]]
 
 _TRIED = 8
 """How many states or choices a search for a distant pair starts from."""

@@ -37,7 +37,7 @@ class RealReward(Displayed):
     shift: Reward
 
     @staticmethod
-    def of(base: Advantage | None, shift: Reward | None = None) -> "RealReward":
+    def of(base: Advantage | None, shift: Reward | None = None) -> RealReward:
         """Make it from either part, or both."""
         if base is None:
             assert shift is not None

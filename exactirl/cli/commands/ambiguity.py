@@ -4,6 +4,7 @@ from exactirl.cli.certifying import certifying
 from exactirl.cli.observing import OBJECTS_HELP, Environments, listed, policy_option, targeting
 from exactirl.cli.options import answering, loading
 from exactirl.derivations.result import Result
+lazy from exactirl.ambiguity.identifiability import ambiguity_of
 
 
 @click.command("ambiguity", epilog=OBJECTS_HELP)
@@ -37,8 +38,6 @@ def command(
       exactirl ambiguity example:random --observe mce --within state-action --discounts 1/2,0.9
       exactirl ambiguity example:slippery-torus --observe mce --target example:torus
     """
-    from exactirl.ambiguity.identifiability import ambiguity_of
-
     loaded, target = load(*models)
     return ambiguity_of(
         loaded,

@@ -4,6 +4,7 @@ from exactirl.cli.metric_options import policy_option, weights_option
 from exactirl.cli.options import Loader, answering, loading, reward_option
 from exactirl.derivations.result import Result
 from exactirl.errors import InputError
+lazy from exactirl.rewards.distances.canonical_forms import canonical_form
 
 
 @click.command("canonical")
@@ -33,8 +34,6 @@ def command(
       exactirl canonical example:frozenlake --reward goal --method val
       exactirl canonical example:frozenlake --reward goal --save lake.yaml
     """
-    from exactirl.rewards.distances.canonical_forms import canonical_form
-
     if name is not None and output is None:
         raise InputError("--name names the saved reward, so it needs --save")
     result = canonical_form(load(model), reward, method, **options)

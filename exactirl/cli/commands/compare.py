@@ -6,6 +6,7 @@ from exactirl.cli.terminal import say
 from exactirl.derivations.result import Result
 from exactirl.errors import InputError
 from exactirl.rewards.equivalence.comparison import compare
+lazy from exactirl.rewards.all_dynamics.verdict import order_under_all_dynamics
 
 
 @click.command("compare")
@@ -33,8 +34,6 @@ def command(
         raise InputError("--save writes the dynamics that --all-dynamics finds, so it needs that option")
     if not all_dynamics:
         return compare(load(model), first, second)
-    from exactirl.rewards.all_dynamics.verdict import order_under_all_dynamics
-
     found = order_under_all_dynamics(load(model), first, second)
     if output is not None and found.model:
         load.save(found.model, output)

@@ -11,6 +11,8 @@ from exactirl.derivations.result import Result
 from exactirl.errors import ExactIRLError, InputError, located
 from exactirl.formats.files import read_text
 from exactirl.mdp.model import Model
+lazy from exactirl.counterexamples.kinds import counterexample, require_options
+lazy from exactirl.counterexamples.search import search
 
 
 @click.command("counterexample")
@@ -91,8 +93,6 @@ def command(
     if kind == "search":
         result, saved = _search(models, given)
     else:
-        from exactirl.counterexamples.kinds import counterexample
-
         result = counterexample(kind, *load.together(*models), **given)
         if load.discount and len(models) == 1 and _varies_the_discount(kind, given):
             say("note: both discounts are symbols; with --target-discount, the first is the one given")
@@ -114,9 +114,6 @@ def _varies_the_discount(kind: str, options: dict[str, Any]) -> bool:
 
 def _search(models: tuple[str, ...], options: dict[str, Any]) -> tuple[Result, dict[str, Model]]:
     """Run the user's own Python file, and search with the function `conjecture` that it defines."""
-    from exactirl.counterexamples.kinds import require_options
-    from exactirl.counterexamples.search import search
-
     require_options("search", search, options)
     if models or "predicate" not in options:
         raise InputError("search takes no MODEL, and needs --predicate FILE")

@@ -4,6 +4,9 @@ from exactirl.cli.observing import OBJECTS_HELP, Environments, policy_option, ta
 from exactirl.cli.options import answering, loading
 from exactirl.derivations.result import Result
 from exactirl.errors import InputError
+lazy from exactirl.ambiguity.diameters.diameter import diameter
+lazy from exactirl.ambiguity.diameters.optimal import optimal_policy_diameter
+lazy from exactirl.mdp.solving.solution import optimal_actions
 
 
 @click.command("diameter", epilog=OBJECTS_HELP)
@@ -34,10 +37,6 @@ def command(
       exactirl diameter example:detour --observe optimal-policy
       exactirl diameter example:detour --observe optimal-policy --reward R1
     """
-    from exactirl.ambiguity.diameters.diameter import diameter
-    from exactirl.ambiguity.diameters.optimal import optimal_policy_diameter
-    from exactirl.mdp.solving.solution import optimal_actions
-
     [loaded], target = load(model)
     if reward is None and observed is None:
         return diameter(loaded, observe, target=target, policy=policy)

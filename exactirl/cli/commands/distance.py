@@ -5,6 +5,9 @@ from exactirl.cli.metric_options import policy_option, weights_option
 from exactirl.cli.options import Loader, answering, loading
 from exactirl.derivations.result import Result
 from exactirl.errors import InputError
+lazy from exactirl.rewards.distances.distance import distance
+lazy from exactirl.rewards.distances.matrix import distance_matrix
+lazy from exactirl.rewards.distances.metrics import Metric
 
 
 @click.command("distance")
@@ -40,10 +43,6 @@ def command(
       exactirl distance example:frozenlake goal hurried --metric val-l1-l1
       exactirl distance example:frozenlake --metric epic --json
     """
-    from exactirl.rewards.distances.distance import distance
-    from exactirl.rewards.distances.matrix import distance_matrix
-    from exactirl.rewards.distances.metrics import Metric
-
     chosen = Metric(metric, **options)
     if first is None:
         return distance_matrix(load(model), chosen)

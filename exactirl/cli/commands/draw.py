@@ -5,6 +5,8 @@ import click
 from exactirl.cli.observing import policy_option
 from exactirl.cli.options import Loader, loading
 from exactirl.cli.terminal import say
+lazy from exactirl.reports.drawing import draw
+lazy from exactirl.reports.picture import format_of
 
 
 @click.command("draw")
@@ -50,9 +52,6 @@ def command(
       exactirl draw lattice example:frozenlake lattice.svg
       exactirl draw polytope example:random first second regret.png
     """
-    from exactirl.reports.drawing import draw
-    from exactirl.reports.picture import format_of
-
     format_of(output)
     given = {key: value for key, value in options.items() if value not in (None, (), "uniform")}
     picture = draw(kind, load(model), *names, *([] if reward is None else [reward]), **given)

@@ -3,6 +3,7 @@ import click
 from exactirl.cli.commands.policy import behaving
 from exactirl.cli.options import Loader, answering, loading
 from exactirl.derivations.result import Result
+lazy from exactirl.ambiguity.inverse.inference import infer
 
 
 @click.command("infer")
@@ -22,6 +23,4 @@ def command(
       exactirl infer mine.yaml --policies seen.yaml --policy seen --beta 2
       exactirl infer example:detour --policy uniform --behaviour mce --explain
     """
-    from exactirl.ambiguity.inverse.inference import infer
-
     return infer(load(model), policy, behaviour, beta=beta, alpha=alpha)

@@ -5,6 +5,7 @@ from exactirl.cli.options import Loader, answering, loading
 from exactirl.cli.terminal import announce
 from exactirl.derivations.result import Result
 from exactirl.formats.files import write_text
+lazy from exactirl.ambiguity.lattice import lattice
 
 
 @click.command("lattice", epilog=OBJECTS_HELP)
@@ -28,8 +29,6 @@ def command(
       exactirl lattice example:frozenlake --dot lattice.dot
       exactirl lattice example:detour v-optimal boltzmann
     """
-    from exactirl.ambiguity.lattice import lattice
-
     found = lattice(load(model), objects or None, policy)
     for path, text in (dot, found.dot), (graphml, found.graphml):
         if path is not None:

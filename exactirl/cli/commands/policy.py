@@ -2,6 +2,7 @@ import click
 
 from exactirl.cli.options import Command, Loader, answering, loading, reward_option
 from exactirl.derivations.result import Result
+lazy from exactirl.mdp.behaviour.standard import policy
 
 
 def behaving(command: Command) -> Command:
@@ -40,6 +41,4 @@ def command(
       exactirl policy example:frozenlake --reward goal --beta 50
       exactirl policy example:detour --reward R1 --behaviour mce --alpha 1/10 --digits 60
     """
-    from exactirl.mdp.behaviour.standard import policy
-
     return policy(load(model), reward, behaviour, beta=beta, alpha=alpha, digits=digits)

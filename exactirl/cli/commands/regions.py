@@ -2,6 +2,7 @@ import click
 
 from exactirl.cli.options import Loader, answering, loading, reward_option
 from exactirl.derivations.result import Result
+lazy from exactirl.mdp.symbolic.regions import regions
 
 
 @click.command("regions")
@@ -21,6 +22,4 @@ def command(model: str, reward: str | None, load: Loader) -> Result:
       exactirl regions gym:FrozenLake-v1
       exactirl regions slippery.yaml --set g=9/10 --json
     """
-    from exactirl.mdp.symbolic.regions import regions
-
     return regions(load.without_discount(model), reward)

@@ -5,6 +5,8 @@ from exactirl.cli.metric_options import policy_option, weights_option
 from exactirl.cli.options import Loader, answering, loading
 from exactirl.derivations.result import Result
 from exactirl.errors import InputError
+lazy from exactirl.rewards.distances.metrics import Metric
+lazy from exactirl.rewards.regret.worst_case import regret
 
 
 @click.command("regret")
@@ -31,9 +33,6 @@ def command(
       exactirl regret example:frozenlake goal hurried --metric range
       exactirl regret mine.yaml designed learnt --explain
     """
-    from exactirl.rewards.distances.metrics import Metric
-    from exactirl.rewards.regret.worst_case import regret
-
     if metric is None and any(options.values()):
         raise InputError("--policy and --weights describe a metric, so they need --metric")
     return regret(load(model), first, second, None if metric is None else Metric(metric, **options))

@@ -7,6 +7,8 @@ import click
 from exactirl.cli.options import Loader, loading
 from exactirl.cli.terminal import say
 from exactirl.derivations.document import showing
+lazy from exactirl.reports.page import require_html
+lazy from exactirl.reports.report import report
 
 
 @click.command("report")
@@ -38,9 +40,6 @@ def command(
       exactirl report example:frozenlake
       exactirl report gym:Taxi-v4 taxi.html --discount 0.9
     """
-    from exactirl.reports.page import require_html
-    from exactirl.reports.report import report
-
     require_html(output)
     with showing() if everything else nullcontext():
         report(load(model), *rewards, title=title or f"Report on {PurePath(model).name}").save(output)

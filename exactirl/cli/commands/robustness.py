@@ -6,6 +6,11 @@ import click
 from exactirl.cli.options import Loader, answering, loading
 from exactirl.derivations.result import Result
 from exactirl.errors import InputError, located
+lazy from exactirl.ambiguity.finite.plain_data import robustness_of_tables
+lazy from exactirl.ambiguity.robustness.learnt import learnable
+lazy from exactirl.ambiguity.robustness.verdict import robustness
+lazy from exactirl.formats.files import read_text
+lazy from exactirl.formats.trees import parse_yaml
 
 
 @click.command("robustness")
@@ -37,9 +42,6 @@ def command(model: str | None, tables: str | None, load: Loader, **given: Any) -
       exactirl robustness example:detour --actual mce --reward R1
       exactirl robustness --tables tables.yaml
     """
-    from exactirl.ambiguity.robustness.learnt import learnable
-    from exactirl.ambiguity.robustness.verdict import robustness
-
     given = {name: value for name, value in given.items() if value is not None}
     if (model is None) == (tables is None):
         raise InputError("give either a MODEL or --tables FILE")
@@ -64,10 +66,6 @@ def _refuse(names: set[str], other: str) -> None:
 
 
 def _on_tables(path: str, given: dict[str, str]) -> Result:
-    from exactirl.ambiguity.finite.plain_data import robustness_of_tables
-    from exactirl.formats.files import read_text
-    from exactirl.formats.trees import parse_yaml
-
     _refuse(given.keys() - {"epsilon"}, "--tables")
     with located(path):
         return robustness_of_tables(parse_yaml(read_text(Path(path))), given.get("epsilon"))

@@ -2,6 +2,7 @@ import click
 
 from exactirl.cli.options import Loader, answering, loading, reward_option
 from exactirl.derivations.result import Result
+lazy from exactirl.rewards.spaces.transformed import transform
 
 
 @click.command("transform")
@@ -39,8 +40,6 @@ def command(
       exactirl transform example:frozenlake shaping redistribution --reward goal --save lake.yaml
       exactirl transform example:detour scaling=2 shaping=s1:5 --reward R1
     """
-    from exactirl.rewards.spaces.transformed import transform
-
     result = transform(load(model), reward, *steps, seed=seed, name=name)
     if output is not None:
         load.save(result.model, output)

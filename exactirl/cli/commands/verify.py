@@ -4,6 +4,7 @@ from exactirl.cli.observing import listed
 from exactirl.cli.options import Loader, answering, loading
 from exactirl.derivations.result import Result
 from exactirl.errors import InputError
+lazy from exactirl.formats.certificates.verification import verify
 
 
 @click.command("verify")
@@ -31,8 +32,6 @@ def command(certificate: str, models: tuple[str, ...], discounts: tuple[str, ...
       exactirl verify lake.json
       exactirl verify lake.json --model example:frozenlake --json
     """
-    from exactirl.formats.certificates.verification import verify
-
     if not models:
         load.refuse("--model")
     if discounts and not models:

@@ -16,6 +16,7 @@ from exactirl.derivations.characters import printable
 from exactirl.derivations.document import row_limit
 from exactirl.derivations.notation import BREAK, PLAIN, Notation, unbroken
 from exactirl.derivations.values import Value
+lazy from exactirl.derivations.terms.irrationals import Irrational
 
 # How tightly a written term holds together.
 RELATION, SUM, RATIO, PRODUCT, POWER, ATOM = range(6)
@@ -28,7 +29,7 @@ MOST_ITEMS = 12  # a longer total, list or matrix shows only its ends
 class Term(ABC):
     """An expression. Build one with + − * / ** from other terms and exact numbers."""
 
-    parts: tuple["Term", ...] = ()
+    parts: tuple[Term, ...] = ()
 
     @cached_property
     def value(self) -> Value:
@@ -49,14 +50,14 @@ class Term(ABC):
             text = unbroken(text)
         return text if tightness >= at_least else notation.fence("(", text, ")")
 
-    def filled(self) -> "Term":
+    def filled(self) -> Term:
         """Return the term with every symbol that has a value replaced by it."""
         other = copy(self)
         vars(other).pop("_plain", None)
         other.parts = tuple(part.filled() for part in self.parts)
         return other
 
-    def _unsigned(self) -> "Term | None":
+    def _unsigned(self) -> Term | None:
         """Return x if the term is written −x."""
         return None
 
@@ -69,37 +70,37 @@ class Term(ABC):
     def _plain(self) -> str:
         return unbroken(self._write(PLAIN)[0])
 
-    def __add__(self, other: Any) -> "Term":
+    def __add__(self, other: Any) -> Term:
         return Sum(self, other)
 
-    def __radd__(self, other: Any) -> "Term":
+    def __radd__(self, other: Any) -> Term:
         return Sum(other, self)
 
-    def __sub__(self, other: Any) -> "Term":
+    def __sub__(self, other: Any) -> Term:
         return Sum(self, Negative(other))
 
-    def __rsub__(self, other: Any) -> "Term":
+    def __rsub__(self, other: Any) -> Term:
         return Sum(other, Negative(self))
 
-    def __mul__(self, other: Any) -> "Term":
+    def __mul__(self, other: Any) -> Term:
         return Product(self, other)
 
-    def __rmul__(self, other: Any) -> "Term":
+    def __rmul__(self, other: Any) -> Term:
         return Product(other, self)
 
-    def __truediv__(self, other: Any) -> "Term":
+    def __truediv__(self, other: Any) -> Term:
         return Quotient(self, other)
 
-    def __rtruediv__(self, other: Any) -> "Term":
+    def __rtruediv__(self, other: Any) -> Term:
         return Quotient(other, self)
 
-    def __pow__(self, other: Any) -> "Term":
+    def __pow__(self, other: Any) -> Term:
         return Power(self, other)
 
-    def __neg__(self) -> "Term":
+    def __neg__(self) -> Term:
         return Negative(self)
 
-    def __abs__(self) -> "Term":
+    def __abs__(self) -> Term:
         return Fenced("||", [self], lambda x: values.negate(x) if values.sign(x) < 0 else x)
 
 
@@ -118,8 +119,6 @@ def num(number: Number) -> Term:
     value = numerals.as_rational(number)
     if value is not None:
         return Numeral(value)
-    from exactirl.derivations.terms.irrationals import Irrational  # it is made of the terms below
-
     return Irrational(number)
 
 
@@ -202,7 +201,7 @@ class Symbol(Term):
         # Looking up an entry of a vector puts it in lowest terms, which is costly if it is long.
         self.table = cache(values) if callable(values) else values
 
-    def __call__(self, *arguments: Any, value: Any = None) -> "Symbol":
+    def __call__(self, *arguments: Any, value: Any = None) -> Symbol:
         """Apply the symbol to names, terms or numbers. Names are looked up in its `values`."""
         if value is None and self.table is not None and not any(isinstance(a, Term) for a in arguments):
             table: Any = self.table

@@ -5,6 +5,8 @@ import shutil
 import textwrap
 from collections.abc import Iterable
 
+lazy from tabulate import tabulate
+
 from exactirl.derivations import document as d
 from exactirl.derivations.notation import PLAIN, unbroken
 from exactirl.derivations.writers.base import BaseWriter, atoms, panels, plain_cells, sides, wrapped
@@ -60,8 +62,6 @@ class Writer(BaseWriter):
         return "\n".join(f"  {line}".rstrip() for line in lines)
 
     def table(self, table: d.Table) -> str:
-        from tabulate import tabulate
-
         cells = plain_cells(table)
         widths = [max([len(name) + 2, *map(len, column)]) for name, *column in zip(*cells, strict=True)]
         written = []

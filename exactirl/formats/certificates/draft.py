@@ -42,7 +42,11 @@ def values(model: Model, vector: Vector, reachable: bool = False) -> dict[str, A
     """Write a vector over the live states, or the reachable ones, as one over all. No entry is reduced."""
     live = model.layout.live[model.reachable.live] if reachable else model.layout.live
     vector = vector.reduced().placed(live, len(model.states))
-    tops = map(integer, vector.tops) if vector.local is None else map(fraction, vector.tops, vector.local)
+    tops = (
+        map(integer, vector.tops)
+        if vector.local is None
+        else map(fraction, vector.tops, vector.local, strict=True)
+    )
     return {"numerators": list(tops), "denominator": integer(vector.bottom)}
 
 

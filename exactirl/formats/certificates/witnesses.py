@@ -67,7 +67,7 @@ class PairFacts:
     about: dict[str, Any]
 
     @staticmethod
-    def of(draft: Draft, pair: Pair, role: str = "model") -> "PairFacts":
+    def of(draft: Draft, pair: Pair, role: str = "model") -> PairFacts:
         model = draft.model(pair.model, role)
         named = zip((pair.first, pair.second), pair.names, strict=True)
         return PairFacts(

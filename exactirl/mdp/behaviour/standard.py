@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq
+lazy from sympy import exp
 
 from exactirl.algebra.numbers.enclosures import Enclosed, Near, entry_ball, read_digits, remembered
 from exactirl.algebra.numbers.rationals import DIGITS, Rational
@@ -23,6 +24,7 @@ from exactirl.mdp.model import Model, RewardLike, require_model
 from exactirl.mdp.reading.numbers import read_scalar
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.solution import optimal_actions
+lazy from exactirl.mdp.behaviour.explanations import explain_policy
 
 KINDS = {"optimal": None, "boltzmann": "beta", "mce": "alpha"}
 """Each model of behaviour, and the name of its parameter."""
@@ -36,7 +38,7 @@ class Behaviour:
     temperature: fmpq
 
     @staticmethod
-    def of(behaviour: "BehaviourLike | None", beta: Any = None, alpha: Any = None) -> "Behaviour":
+    def of(behaviour: BehaviourLike | None, beta: Any = None, alpha: Any = None) -> Behaviour:
         """Read "optimal", "boltzmann" or "mce", perhaps with its parameter, which is 1 by default.
 
         None stands for Boltzmann rationality, or for MCE if `alpha` is given.
@@ -86,7 +88,7 @@ class Behaviour:
         return {"kind": self.kind} | ({name: exact(self.parameter)} if name else {})
 
 
-BehaviourLike: TypeAlias = str | Behaviour
+type BehaviourLike = str | Behaviour
 
 
 def _spelling(behaviour: BehaviourLike) -> str:
@@ -130,8 +132,6 @@ class SoftPolicy(Result, ByName[dict[str, Number]]):
         if (place := layout.position[layout.state(state)]) < 0:
             return {}
         if self._symbolic and self.logits is not None:
-            from sympy import exp
-
             powers = {action: exp(logit) for action, logit in self.logits[state].items()}
             return {action: power / sum(powers.values()) for action, power in powers.items()}
         chances = probabilities(self.model.process.starts, place, self.logarithms, self.boltzmann)
@@ -188,8 +188,6 @@ class SoftPolicy(Result, ByName[dict[str, Number]]):
         )
 
     def explain(self) -> Derivation:
-        from exactirl.mdp.behaviour.explanations import explain_policy
-
         return explain_policy(self)
 
 

@@ -47,7 +47,7 @@ class Cells:
     index: tuple[Indices, ...]
     values: Vector
 
-    def swapped(self) -> "Cells":
+    def swapped(self) -> Cells:
         """Exchange the first two of three axes."""
         (first, second, last), index = self.shape, self.index
         return Cells((second, first, last), (index[1], index[0], index[2]), self.values)

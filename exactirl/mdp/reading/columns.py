@@ -24,7 +24,7 @@ class Column:
     codes: Indices
 
     @staticmethod
-    def of(rows: Iterable[str]) -> "Column":
+    def of(rows: Iterable[str]) -> Column:
         builder = ColumnBuilder()
         builder.extend(rows)
         return builder.column()
@@ -39,7 +39,7 @@ class Column:
     def __getitem__(self, rows: int | np.integer) -> str: ...
 
     @overload
-    def __getitem__(self, rows: Indices | Mask) -> "Column": ...
+    def __getitem__(self, rows: Indices | Mask) -> Column: ...
 
     def __getitem__(self, rows: Any) -> Any:
         if not isinstance(rows, np.ndarray):
@@ -47,7 +47,7 @@ class Column:
         held = np.bincount(codes := self.codes[rows], minlength=len(self.texts)) > 0
         return Column(objects(self.texts)[held].tolist(), (held.cumsum() - 1)[codes])
 
-    def mapped(self, function: Callable[[str], str]) -> "Column":
+    def mapped(self, function: Callable[[str], str]) -> Column:
         if (texts := list(map(function, self.texts))) == self.texts:
             return self
         changed = Column.of(texts)

@@ -56,7 +56,13 @@ def layout_of(
     """
     bounds = starts_of(counts).tolist()
     return Layout(
-        states, tuple(map(cache(rename), map(tuple(labels).__getitem__, map(slice, bounds, bounds[1:]))))
+        states,
+        tuple(
+            map(
+                cache(rename),
+                map(tuple(labels).__getitem__, map(slice, bounds[:-1], bounds[1:], strict=True)),
+            )
+        ),
     )
 
 
@@ -67,7 +73,7 @@ class Entries(NamedTuple):
     names: list[str]
     values: list[Any]
 
-    def keeping(self, kept: Mask) -> "Entries":
+    def keeping(self, kept: Mask) -> Entries:
         flags = kept.tolist()
         return Entries(
             self.owner[kept], list(compress(self.names, flags)), list(compress(self.values, flags))
@@ -105,7 +111,7 @@ def choices_named(layout: Layout, states: Indices, names: Sequence[str], place: 
     numbering = cache(lambda actions: dict(zip(actions, count())))
     tables = map(list(map(numbering, layout.actions)).__getitem__, states.tolist())
     within = np.fromiter(map(dict.get, tables, names, repeat(-1)), np.int64, len(names))
-    for index in np.flatnonzero(within < 0)[:1]:
+    for index in np.flatnonzero(within < 0)[:1].tolist():
         with located(place(index)):
             layout.choice(states[index], names[index])
     return layout.offsets[states] + within

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from operator import mul
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpz
@@ -40,14 +40,12 @@ from exactirl.mdp.reading.rounding import (
     short_reading,
     typed_digits,
 )
-
-if TYPE_CHECKING:
-    from exactirl.algebra.symbolic.parameters import Parameters
+lazy from exactirl.algebra.symbolic.parameters import Parameters
 
 ROW_TOLERANCE = fmpq(1, 10**4)
 ULPS = 8
 
-Place: TypeAlias = Callable[[int], str]
+type Place = Callable[[int], str]
 """Says where the number or the row with this index was found."""
 
 _FEW = 16
@@ -58,8 +56,6 @@ _LONG = 256
 def read_scalar(value: Any) -> Scalar:
     """Read one number outside any model. Symbols in it get their ranges from the model that uses it."""
     if symbols := getattr(value, "free_symbols", None):
-        from exactirl.algebra.symbolic.parameters import Parameters
-
         return Reader(Parameters.declare(dict.fromkeys(sorted(symbols, key=str), "(-oo, oo)"))).number(value)
     return Reader().number(value)
 
@@ -125,7 +121,7 @@ class Reader:
     Vector([1/3, 1/3, 1/3])
     """
 
-    def __init__(self, parameters: "Parameters | None" = None) -> None:
+    def __init__(self, parameters: Parameters | None = None) -> None:
         self.parameters = parameters
         self._known: dict[tuple[type, Any], Scalar] = {}
         self._expanded = 0
@@ -194,7 +190,7 @@ class Reader:
     def numbers(self, values: Sequence[Any] | np.ndarray | Column, place: Place) -> Vector:
         """Read a list, a flat array or a column as `number` would, each distinct value once."""
         if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
-            for index in np.flatnonzero(~np.isfinite(values))[:1]:
+            for index in np.flatnonzero(~np.isfinite(values))[:1].tolist():
                 with located(place(index)):
                     self.number(values[index])
             return self.floats(values)
@@ -242,7 +238,7 @@ class Reader:
             plain, tops, bottoms = map(np.concatenate, zip(*map(plain_terms, in_blocks(texts)), strict=True))
         if not plain.all():
             others, repeats = objects(texts)[~plain].tolist(), np.bincount(codes)[~plain].tolist()
-            self._expand(sum(map(mul, map(expansion, others), repeats)))
+            self._expand(sum(map(mul, map(expansion, others), repeats, strict=True)))
             terms = [terms for block in in_blocks(others) for terms in map(parse_terms, block)]
             if None in terms:
                 return Vector.of(map(self.number, texts))[codes]
@@ -284,7 +280,7 @@ class Reader:
             chances, misses = Vector.of(chances), Vector.of(misses)
             weights, _ = chances.aligned(starts)
         for row in np.flatnonzero(~(-abs(misses)).at_least(-ROW_TOLERANCE))[:1]:
-            raise at(place(rows[row]), _refusal(misses[row] + 1, symbolic=False))
+            raise at(place(int(rows[row])), _refusal(misses[row] + 1, symbolic=False))
         progress.report(f"settling {len(rows):,} rounded rows")
         picked, readings = roundings(chances, abs(misses), owner)
         moves, by_row = readings - chances[picked], starts_of(np.bincount(owner[picked], minlength=len(rows)))

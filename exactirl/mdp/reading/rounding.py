@@ -80,7 +80,7 @@ def roundings(chances: Vector, misses: Vector, owner: Indices) -> tuple[Indices,
     chances, misses = chances[picked], misses[owner[picked]]
     keys = chances.classes() * len(picked) + misses.classes()
     _, first, same = np.unique(keys, return_index=True, return_inverse=True)
-    return picked, Vector.of(map(_unrounded, chances[first], misses[first]))[same]
+    return picked, Vector.of(map(_unrounded, chances[first], misses[first], strict=True))[same]
 
 
 def normalised(weights: Objects, starts: Indices) -> Vector:

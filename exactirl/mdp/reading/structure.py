@@ -20,6 +20,7 @@ from exactirl.mdp.reading.entries import choice_name, entries_of, layout_of, nam
 from exactirl.mdp.reading.numbers import Reader
 from exactirl.mdp.reading.tables import KEYWORDS, read_by_state, read_policy, read_reward, read_triples
 from exactirl.mdp.reward import ANY_OTHER, Reward
+lazy from exactirl.algebra.symbolic.parameters import Parameters
 
 _NAMES = (str, int, np.integer)
 
@@ -89,8 +90,6 @@ def sections(data: Any) -> dict[str, Any]:
 def _reader(parts: dict[str, Any]) -> Reader:
     if not (parts.get("parameters") or parts.get("assume")):
         return Reader()
-    from exactirl.algebra.symbolic.parameters import Parameters
-
     parameters = Parameters.declare(parts.get("parameters") or {})
     assumed = parts.get("assume") or []
     with located("assume"):

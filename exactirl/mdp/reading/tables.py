@@ -91,7 +91,7 @@ def _read_entries(entries: dict[str, Any], layout: Layout, reader: Reader) -> Re
     states = Entries(states_named(layout, list(entries)), list(entries), list(entries.values()))
     whole, nested = _by_depth(states)
     on_state = read_by_state(dict(zip(whole.names, whole.values, strict=True)), layout, reader)
-    for state in np.flatnonzero(on_state.nonzero() & (layout.position < 0))[:1]:
+    for state in np.flatnonzero(on_state.nonzero() & (layout.position < 0))[:1].tolist():
         raise InputError(
             f"{state_name(layout, state)} is terminal, so no step starts there; "
             f"to pay for reaching it, write on_arrival: {{{quoted(layout.states[state])}: …}}"

@@ -38,7 +38,7 @@ class Chain:
         return self.mixing @ expected if isinstance(self._policy, Vector) else expected[self._policy]
 
     @staticmethod
-    def uniform(process: Process) -> "Chain":
+    def uniform(process: Process) -> Chain:
         """Return the chain of the uniform policy. A rational process keeps it, with its factors."""
         known = vars(process) if process.rational else {}
         if "uniform_chain" not in known:

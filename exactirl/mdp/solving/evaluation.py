@@ -15,6 +15,9 @@ from exactirl.mdp.model import Model, PolicyLike, RewardLike, require_model
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.reward import Reward
 from exactirl.mdp.solving.chain import Chain
+lazy from exactirl.derivations.conditions import typeset
+lazy from exactirl.mdp.solving.explanations import explain_evaluation
+lazy from exactirl.mdp.symbolic.parametric import focused
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,8 +30,6 @@ class Conditional(Result):
         """State the conditions."""
         if not self.conditions:
             return None
-        from exactirl.derivations.conditions import typeset
-
         return Paragraph("This holds wherever ", typeset(self.conditions), ".")
 
     def to_json(self) -> dict[str, Any]:
@@ -111,8 +112,6 @@ class Evaluation(Valuation):
         )
 
     def explain(self) -> Derivation:
-        from exactirl.mdp.solving.explanations import explain_evaluation
-
         return explain_evaluation(self)
 
 
@@ -122,8 +121,6 @@ def evaluate(model: Model, policy: PolicyLike = "uniform", reward: RewardLike = 
     chosen, paid = model.policy(policy), model.reward(reward)
     expected, conditions = model.expected(paid), tuple[str, ...]()
     if may_be_symbolic(model, expected, chosen.vector):
-        from exactirl.mdp.symbolic.parametric import focused
-
         focus = focused(model, [paid], [chosen])
         conditions = tuple(focus.parameters.statements()) if focus and focus.parameters else ()
     chain = Chain(model.process, chosen.vector)

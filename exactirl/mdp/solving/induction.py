@@ -26,7 +26,7 @@ class Induction:
         self._steps = self._equations.sweep(steps, rounded.tops.tolist(), [0] * len(order), unit, error)
 
     @staticmethod
-    def of(model: Model, expected: Vector) -> "Induction | Paths | None":
+    def of(model: Model, expected: Vector) -> Induction | Paths | None:
         """Start on a model and a reward without parameters, or return None if there is a cycle."""
         transitions, layout = model.transitions, model.layout
         owner = layout.state_of[transitions.rows]

@@ -20,7 +20,7 @@ class Paths(NamedTuple):
     found: Optimum
 
     @staticmethod
-    def of(model: Model, expected: Vector, order: list[int]) -> "Paths | None":
+    def of(model: Model, expected: Vector, order: list[int]) -> Paths | None:
         """Solve a model of that kind. `order` has each state after its other successors."""
         layout, columns = model.layout, model.transitions.columns
         if len(columns) > layout.size or expected.local is not None:

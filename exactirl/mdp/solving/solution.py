@@ -15,6 +15,8 @@ from exactirl.mdp.solving.evaluation import Conditional, Valuation, may_be_symbo
 from exactirl.mdp.solving.induction import Induction
 from exactirl.mdp.solving.optimality import optimal_choices, optimise
 from exactirl.mdp.solving.paths import Paths
+lazy from exactirl.mdp.solving.explanations import explain_solution
+lazy from exactirl.mdp.symbolic.regions import solve_by_cases
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,16 +83,12 @@ class Solution(Valuation):
         )
 
     def explain(self) -> Derivation:
-        from exactirl.mdp.solving.explanations import explain_solution
-
         return explain_solution(self)
 
 
 def _by_cases(model: Model, reward: RewardLike, expected: Vector) -> Any:
     if not may_be_symbolic(model, expected):
         return None
-    from exactirl.mdp.symbolic.regions import solve_by_cases
-
     return solve_by_cases(model, reward)
 
 

@@ -19,7 +19,7 @@ class Successors:
     weight: Floats
 
     @staticmethod
-    def of(process: Process, leak: float) -> "Successors | None":
+    def of(process: Process, leak: float) -> Successors | None:
         """Return M less `leak` at each row's own state, or None if a row has more entries."""
         shaping, owner = process.shaping, process.owner
         if len(shaping.columns) > 2 * len(owner) or (shaping.starts[1:] - shaping.starts[:-1]).max() > 2:
@@ -33,7 +33,7 @@ class Successors:
         other = firsts + lasts - own
         return Successors(owner, leak - entries[own], shaping.columns[other], entries[other] * (other != own))
 
-    def __getitem__(self, rows: Indices) -> "Successors":
+    def __getitem__(self, rows: Indices) -> Successors:
         return Successors(self.owner[rows], self.pivot[rows], self.successor[rows], self.weight[rows])
 
     def dot(self, values: Floats) -> Floats:

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from flint import fmpq
+lazy from sympy import Piecewise, Rel, Symbol, sympify
 
 from exactirl.algebra.scalars import Number, public
 from exactirl.algebra.symbolic.cases import Case
@@ -81,7 +82,6 @@ class ByCases:
         pieces = self._pieces(get, continuous)
         if len(pieces) == 1 and self.complete:
             return public(pieces[0][0])
-        from sympy import Piecewise, Rel, Symbol, sympify
 
         def condition(bound: Any) -> Any:
             if isinstance(bound, Case):

@@ -6,7 +6,7 @@ Only the states that the wanted advantages depend on are solved, one strong comp
 """
 
 from collections.abc import Callable, Iterable
-from itertools import chain, pairwise
+from itertools import pairwise
 from math import prod
 
 import numpy as np
@@ -47,7 +47,7 @@ class Advantages:
         First `charge` is told the estimated work and bytes.
         """
         taken, owner, targets = policy.tolist(), self.owner, self.targets
-        sources = chain.from_iterable((owner[c], *targets[c]) for c in choices)
+        sources = (*(owner[c], *targets[c]) for c in choices)
         blocks: list[tuple[int, ...]] = []
         below: list[set[int]] = []
         place: dict[int, int] = {}
@@ -96,7 +96,7 @@ class Advantages:
         """Write a component's equations as ρS − W."""
         scales, rows = [self._scales[c] for c in block], self._inner(block)
         rows = [dict(sorted((row | {k: row.get(k, 0) - scales[k]}).items())) for k, row in enumerate(rows)]
-        columns, entries = np.array(list(chain(*rows))), objects([x for row in rows for x in row.values()])
+        columns, entries = np.array([*row for row in rows]), objects([*row.values() for row in rows])
         return objects(scales), Matrix(starts_of(list(map(len, rows))), columns, Vector(entries), len(rows))
 
     def _determinant(self, block: tuple[int, ...]) -> fmpz_poly:
@@ -120,7 +120,7 @@ class Advantages:
             lengths[k] = bits + max(map(lengths.__getitem__, lower), default=0)
             if size > 1 and block not in self._determinants and sum(map(len, self._inner(block))) > size:
                 expanding += size**3 * (1 + bits // 60) // 8
-        rows = [*chain.from_iterable(blocks), *choices]
+        rows = [*block for block in blocks] + choices
         words = max(degrees, default=0) * (8 + max(lengths, default=0) // 64)
         return expanding + words * sum(2 + len(self.targets[c]) for c in rows), 8 * words * len(rows)
 

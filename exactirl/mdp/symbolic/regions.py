@@ -25,6 +25,7 @@ from exactirl.mdp.solving.solution import OptimalActions, Solution
 from exactirl.mdp.symbolic.by_cases import ByCases, plain_or_none
 from exactirl.mdp.symbolic.case_solutions import solved_cases
 from exactirl.mdp.symbolic.parametric import focused, parametrise
+lazy from exactirl.mdp.symbolic.region_views import explain_regions, overview, summarise
 
 
 def return_of(solution: Solution) -> Scalar:
@@ -76,7 +77,7 @@ class Regions(ByCases, Result):
         return self.formula(return_of, continuous=True)
 
     @cached_property
-    def optimal_actions(self) -> "ActionRegions":
+    def optimal_actions(self) -> ActionRegions:
         """State → its optimal actions, or a `Varying` if they depend on the parameters."""
         return ActionRegions(self)
 
@@ -125,13 +126,9 @@ class Regions(ByCases, Result):
         }
 
     def summary(self) -> Document:
-        from exactirl.mdp.symbolic.region_views import summarise
-
         return summarise(self)
 
     def explain(self) -> Derivation:
-        from exactirl.mdp.symbolic.region_views import explain_regions
-
         return explain_regions(self)
 
 
@@ -163,8 +160,6 @@ class ActionRegions(Result, Mapping[str, Any]):
         }
 
     def summary(self) -> Document:
-        from exactirl.mdp.symbolic.region_views import overview
-
         return Document(f"Optimal actions under the reward {self.regions.name}", overview(self.regions))
 
     def explain(self) -> Derivation:

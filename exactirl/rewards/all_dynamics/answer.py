@@ -21,6 +21,7 @@ from exactirl.mdp.model import Model
 from exactirl.rewards.all_dynamics import dominance
 from exactirl.rewards.equivalence.comparison import Comparison, compare_pair
 from exactirl.rewards.pair import Pair
+lazy from exactirl.rewards.all_dynamics.explanations import explain_all_dynamics
 
 
 class Reason(StrEnum):
@@ -163,8 +164,6 @@ class AllDynamics(Result):
         return blocks
 
     def explain(self) -> Derivation:
-        from exactirl.rewards.all_dynamics.explanations import explain_all_dynamics
-
         return explain_all_dynamics(self)
 
 

@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from random import Random
-from typing import TypeAlias
 
 import numpy as np
 from flint import fmpq
@@ -22,7 +21,7 @@ from exactirl.mdp.reward import Reward
 from exactirl.rewards.equivalence.order import Scaling, find_scaling
 from exactirl.rewards.pair import Pair
 
-Row: TypeAlias = dict[int, fmpq]
+type Row = dict[int, fmpq]
 """A distribution over an excerpt's states."""
 
 

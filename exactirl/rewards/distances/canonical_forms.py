@@ -23,6 +23,7 @@ from exactirl.rewards.distances.digits import length, mean_at, potential_at
 from exactirl.rewards.distances.family import Starc
 from exactirl.rewards.distances.metrics import CANONICALISATIONS, Metric
 from exactirl.rewards.distances.radicals import radicands, root
+lazy from exactirl.rewards.distances.metric_explanations import explain_canonical
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -135,8 +136,6 @@ class CanonicalForm(Result):
         return [table], shown(size), potential
 
     def explain(self) -> Derivation:
-        from exactirl.rewards.distances.metric_explanations import explain_canonical
-
         return explain_canonical(self)
 
 

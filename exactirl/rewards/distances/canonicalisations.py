@@ -63,7 +63,7 @@ class Canonicalisation(ABC):
     def squares(self) -> Vector:
         """Σ weight·k² over the next states."""
 
-    def inner(self, first: "Form", second: "Form") -> Scalar:
+    def inner(self, first: Form, second: Form) -> Scalar:
         """Return the inner product of two canonical forms."""
         return first.mean @ (self.squares * second.mean)
 

@@ -25,11 +25,11 @@ class _Box(NamedTuple):
     middle: Vector
     radius: arb
 
-    def scaled(self, factor: arb) -> "_Box":
+    def scaled(self, factor: arb) -> _Box:
         spread = factor.rad() * self.middle.bound() + abs(factor) * self.radius
         return _Box(self.middle * dyadic(factor.mid()), spread)
 
-    def plus(self, other: "_Box", sign: int) -> "_Box":
+    def plus(self, other: _Box, sign: int) -> _Box:
         return _Box(self.middle + other.middle * sign, self.radius + other.radius)
 
 

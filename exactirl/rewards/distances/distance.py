@@ -1,7 +1,7 @@
 """The distance between two rewards, under a chosen metric."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from exactirl.algebra.numbers.deferred import settled
 from exactirl.algebra.numbers.rationals import DIGITS
@@ -20,8 +20,11 @@ from exactirl.rewards.distances.metrics import Metric, MetricLike
 from exactirl.rewards.distances.pearson import Dard, Epic, Pearson
 from exactirl.rewards.distances.starc import Distance, starc
 from exactirl.rewards.pair import Pair
+lazy from exactirl.rewards.distances.metric_explanations import explain_measurement
+lazy from exactirl.rewards.distances.pearson_explanations import explain_pearson
+lazy from exactirl.rewards.distances.piecewise import distance_piecewise
 
-Ruler: TypeAlias = Starc | Pearson
+type Ruler = Starc | Pearson
 """A metric on one model: `form` prepares a reward, and `between` measures two forms."""
 
 
@@ -95,9 +98,6 @@ class Measurement(Distance):
         )
 
     def explain(self) -> Derivation:
-        from exactirl.rewards.distances.metric_explanations import explain_measurement
-        from exactirl.rewards.distances.pearson_explanations import explain_pearson
-
         with stating():
             if isinstance(self.ruler, Pearson):
                 return explain_pearson(self, self.ruler)
@@ -142,7 +142,5 @@ def distance(model: Model, first: RewardLike, second: RewardLike, metric: Metric
     if not Metric.of(metric).standard:
         return measure(pair, metric)
     if may_be_symbolic(model, *pair.expected):
-        from exactirl.rewards.distances.piecewise import distance_piecewise
-
         return distance_piecewise(pair)
     return starc(pair)

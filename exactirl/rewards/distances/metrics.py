@@ -1,7 +1,6 @@
 """The names of the distances between rewards, and what each one is made of."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from exactirl.errors import InputError, UnknownName, quoted
 from exactirl.mdp.model import PolicyLike, RewardLike
@@ -50,7 +49,7 @@ class Metric:
             raise UnknownName("coverage", self.coverage, COVERAGES)
 
     @staticmethod
-    def of(metric: "MetricLike") -> "Metric":
+    def of(metric: MetricLike) -> Metric:
         return metric if isinstance(metric, Metric) else Metric(metric)
 
     @property
@@ -84,4 +83,4 @@ class Metric:
         )
 
 
-MetricLike: TypeAlias = str | Metric
+type MetricLike = str | Metric

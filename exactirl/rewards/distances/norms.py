@@ -5,7 +5,6 @@ Each is the greatest of finitely many linear functions, and `face(x)` is one tha
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TypeAlias
 
 from flint import arb, ctx, fmpq
 
@@ -18,7 +17,7 @@ from exactirl.mdp.model import Reachable
 from exactirl.mdp.solving.chain import Chain
 from exactirl.mdp.solving.optimality import optimal_choices
 
-Face: TypeAlias = Callable[[Vector], Scalar]
+type Face = Callable[[Vector], Scalar]
 
 
 class Norm(ABC):

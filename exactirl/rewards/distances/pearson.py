@@ -183,7 +183,7 @@ class Dard(Pearson):
     def _listed(self, listed: Matrix) -> Vector:
         """Return E e(S′, A, S″) for each of the pairs, where e is the part of a reward that is listed."""
         chances, (payers, pairs, movers) = self.model.transitions, self._draws
-        width = max(np.diff(chances.starts).max() * np.diff(movers.starts).max(), 1)
+        width = max(int(np.diff(chances.starts).max() * np.diff(movers.starts).max()), 1)
         parts, step = [], max(_TERMS // width, 1)
         for start in range(0, movers.height, step):
             progress.report(f"transforming a reward for DARD: pair {start:,} of {movers.height:,}")

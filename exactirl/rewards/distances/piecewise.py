@@ -17,6 +17,7 @@ from exactirl.rewards.distances.canonical import least_squares
 from exactirl.rewards.distances.starc import Distance, starc
 from exactirl.rewards.pair import Pair
 from exactirl.rewards.parametric_pairs import focused_pair, substituted_pair
+lazy from exactirl.rewards.distances.starc_explanations import explain_starc
 
 
 class Angle(NamedTuple):
@@ -83,8 +84,6 @@ class PiecewiseDistance(Distance, ByCases):
         return Document("STARC distance between {} and {}".format(*self.pair.names), blocks)
 
     def explain(self) -> Derivation:
-        from exactirl.rewards.distances.starc_explanations import explain_starc
-
         proof = Derivation("STARC distance between {} and {}".format(*self.pair.names))
         proof.add(self.domain())
 

@@ -1,6 +1,7 @@
 """The irrational numbers that distances take: √(a ± √b), and angles with a rational squared cosine."""
 
 from flint import arb, fmpq
+lazy from sympy import acos, sqrt, sympify
 
 from exactirl.algebra.numbers.chords import Chord
 from exactirl.algebra.numbers.rationals import Rational, rational_root
@@ -92,8 +93,6 @@ def turn(first: Scalar, both: Scalar, second: Scalar, measure: str) -> Number:
         if measure == "l2":
             return nested_root(fmpq(2), -4 * chord.signed_square)
         return Angle(chord) if measure == "angle" else chord
-    from sympy import acos, sqrt, sympify
-
     # Dividing through by ⟨x, x⟩ > 0 cancels the denominator that the three share.
     cosine = sympify(public(both / first)) / sqrt(sympify(public(second / first)))
     return acos(cosine) if measure == "angle" else sqrt(2 - 2 * cosine) / (1 + (measure == "half"))

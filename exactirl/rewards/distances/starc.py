@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import partial, total_ordering
 from typing import Any
 
+lazy from sympy import sympify
+
 from exactirl.algebra.numbers.chords import Chord, chord_ball
 from exactirl.algebra.numbers.deferred import Deferred, resolved, settled, shown
 from exactirl.algebra.numbers.rationals import DIGITS
@@ -17,6 +19,7 @@ from exactirl.rewards.distances.canonical import GramBalls, LeastSquares, least_
 from exactirl.rewards.distances.occupancies import waits
 from exactirl.rewards.distances.radicals import radicands
 from exactirl.rewards.pair import Pair
+lazy from exactirl.rewards.distances.starc_explanations import explain_distance
 
 
 def chord(squares: LeastSquares, first: Vector, second: Vector) -> Chord:
@@ -67,8 +70,6 @@ class Distance(Result):
     __repr__ = __str__
 
     def _sympy_(self) -> Any:
-        from sympy import sympify
-
         return sympify(self.value, strict=True)
 
     def __eq__(self, other: object) -> bool:
@@ -103,8 +104,6 @@ class Distance(Result):
         )
 
     def explain(self) -> Derivation:
-        from exactirl.rewards.distances.starc_explanations import explain_distance
-
         return explain_distance(self)
 
 

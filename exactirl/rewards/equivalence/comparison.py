@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -29,9 +29,10 @@ from exactirl.rewards.equivalence.order import Scaling, find_scaling
 from exactirl.rewards.equivalence.relations import MEANINGS, Relation, finest, shift_on
 from exactirl.rewards.equivalence.separation import separate, separate_by_optima
 from exactirl.rewards.pair import Pair
-
-if TYPE_CHECKING:
-    from exactirl.rewards.all_dynamics.answer import AllDynamics
+lazy from exactirl.rewards.all_dynamics.answer import AllDynamics
+lazy from exactirl.rewards.all_dynamics.verdict import decide
+lazy from exactirl.rewards.equivalence.explanations import explain_comparison
+lazy from exactirl.rewards.equivalence.piecewise import compare_piecewise
 
 SHOWN_EXACTLY = 2000
 """Past this many states, long exact values that the verdict does not need are left until asked for."""
@@ -87,10 +88,8 @@ class Comparison(Conditional):
         return EnclosedChord(self.pair.model, *self.pair.expected)
 
     @cached_property
-    def all_dynamics(self) -> "AllDynamics":
+    def all_dynamics(self) -> AllDynamics:
         """Whether the order is the same under every transition function (≡_Ω), with the reason."""
-        from exactirl.rewards.all_dynamics.verdict import decide
-
         return decide(self.pair, self)
 
     @property
@@ -242,8 +241,6 @@ class Comparison(Conditional):
         ]
 
     def explain(self) -> Derivation:
-        from exactirl.rewards.equivalence.explanations import explain_comparison
-
         return explain_comparison(self)
 
 
@@ -255,8 +252,6 @@ def compare(model: Model, first: RewardLike, second: RewardLike) -> Comparison:
     require_model(model)
     pair = Pair.of(model, first, second)
     if may_be_symbolic(model, *pair.expected):
-        from exactirl.rewards.equivalence.piecewise import compare_piecewise
-
         return compare_piecewise(pair)
     return compare_pair(pair)
 

@@ -37,6 +37,7 @@ from exactirl.rewards.distances.canonicalisations import Canonicalisation, Level
 from exactirl.rewards.distances.family import Starc
 from exactirl.rewards.distances.metrics import Metric, MetricLike
 from exactirl.rewards.distances.occupancies import Occupancy, waits
+lazy from exactirl.rewards.regret.explanations import explain_constants
 
 ABOVE_PI = fmpq(22, 7)
 
@@ -87,8 +88,6 @@ class Constants(Result):
         )
 
     def explain(self) -> Derivation:
-        from exactirl.rewards.regret.explanations import explain_constants
-
         return explain_constants(self)
 
 

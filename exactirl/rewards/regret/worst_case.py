@@ -26,6 +26,8 @@ from exactirl.rewards.equivalence.comparison import compare_pair
 from exactirl.rewards.pair import Pair
 from exactirl.rewards.regret.constants import Constants, regret_constants
 from exactirl.rewards.regret.duality import Worst, worst_case
+lazy from exactirl.rewards.regret.explanations import explain_regret
+lazy from exactirl.rewards.regret.piecewise import regret_piecewise
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -162,8 +164,6 @@ class Regret(Result):
         return Table(["state", "π₁", "π₂"], rows, "Where they differ", len(differing))
 
     def explain(self) -> Derivation:
-        from exactirl.rewards.regret.explanations import explain_regret
-
         return explain_regret(self)
 
 
@@ -183,8 +183,6 @@ def regret(model: Model, first: RewardLike, second: RewardLike, metric: MetricLi
     if symbolic(model, *pair.expected):
         if metric is not None:
             raise needs_numbers("a bound on regret")
-        from exactirl.rewards.regret.piecewise import regret_piecewise
-
         return regret_piecewise(pair)
     return regret_of(pair, None if metric is None else regret_constants(model, metric))
 

@@ -2,24 +2,19 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Generic, TypeAlias, TypeVar
 
 from exactirl.errors import UnknownName
+lazy from exactirl.rewards.spaces.subspaces import Subspace
 
-if TYPE_CHECKING:
-    from exactirl.rewards.spaces.subspaces import Subspace
-
-Label: TypeAlias = str | tuple[str, str, str]
+type Label = str | tuple[str, str, str]
 """A generator's name, or the triple at which a basis vector of the block is 1."""
 
-Entry = TypeVar("Entry")
 
-
-class Labelled(Mapping[Label, Entry], Generic[Entry]):
+class Labelled[Entry](Mapping[Label, Entry]):
     """One entry for each basis vector of a subspace: first the generators, then the block."""
 
     def __init__(
-        self, space: "Subspace", of_generator: Callable[[int], Entry], of_triple: Callable[[int], Entry]
+        self, space: Subspace, of_generator: Callable[[int], Entry], of_triple: Callable[[int], Entry]
     ) -> None:
         self._space, self._of_generator, self._of_triple = space, of_generator, of_triple
         self._numbers = {name: k for k, name in enumerate(space.names)}

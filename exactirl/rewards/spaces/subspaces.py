@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain, islice, repeat
 from random import Random
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
@@ -33,9 +33,8 @@ from exactirl.mdp.reading.numbers import read_scalar
 from exactirl.mdp.reward import Reward
 from exactirl.rewards.spaces.frames import Frame
 from exactirl.rewards.spaces.labels import Label, Labelled, distinct
-
-if TYPE_CHECKING:
-    from exactirl.derivations.derivation import Derivation
+lazy from exactirl.derivations.derivation import Derivation
+lazy from exactirl.rewards.spaces.views import explain_subspace, summarise
 
 
 class Origin(NamedTuple):
@@ -43,7 +42,7 @@ class Origin(NamedTuple):
 
     operation: str
     kernel: Kernel
-    parts: tuple["Subspace", ...] = ()
+    parts: tuple[Subspace, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,14 +68,14 @@ class Subspace(Displayed):
     relations: Relations | None = None
 
     @staticmethod
-    def solving(frame: Frame, name: str, forms: Matrix) -> "Subspace":
+    def solving(frame: Frame, name: str, forms: Matrix) -> Subspace:
         """Return the rewards at which these linear forms vanish."""
         return Subspace(frame, name, Equations(forms), (), lambda: Matrix.zeros(0, frame.width))
 
     @staticmethod
     def spanning(
         frame: Frame, name: str, rows: Matrix, names: Sequence[str], equations: Equations | None = None
-    ) -> "Subspace":
+    ) -> Subspace:
         """Return the span of some rewards and of a block. Those that the others span are dropped."""
         kernel = Kernel(frame.read(frame.probes(rows) if equations is None else equations.matrix, rows))
         kept = [names[k] for k in kernel.pivots.tolist()]
@@ -87,7 +86,7 @@ class Subspace(Displayed):
     @staticmethod
     def satisfying(
         frame: Frame, forms: Matrix, terms: Indices, relations: Matrix, name_of: Callable[[int], str]
-    ) -> "Subspace":
+    ) -> Subspace:
         """Return the rewards R for which some y makes `relations`·(`forms`·R, y) vanish.
 
         Form k is 1, and the others are 0, at the reward that has just the frame's column `terms[k]`. The
@@ -137,15 +136,15 @@ class Subspace(Displayed):
             for part in self.origin.parts:
                 yield from part._divisors()
 
-    def named(self, name: str) -> "Subspace":
+    def named(self, name: str) -> Subspace:
         """Return the same subspace under another name."""
         return replace(self, name=name, find=lambda: self.generators)
 
-    def through(self, reward: Reward) -> "Subspace":
+    def through(self, reward: Reward) -> Subspace:
         """Return the least subspace that also holds a reward. If that is larger, R is its last generator."""
         return self if reward in self else self.extended(lambda: reward)
 
-    def extended(self, outsider: Callable[[], Reward]) -> "Subspace":
+    def extended(self, outsider: Callable[[], Reward]) -> Subspace:
         """Return the span with a reward that is known to be no member, and is made only if it is needed."""
 
         def find() -> Matrix:
@@ -161,10 +160,10 @@ class Subspace(Displayed):
         factor = tall.ratio(one, two)
         return factor if factor is not None and factor > 0 else None
 
-    def __add__(self, other: "Subspace") -> "Subspace":
+    def __add__(self, other: Subspace) -> Subspace:
         return self._sum(other)[0]
 
-    def _sum(self, other: "Subspace") -> tuple["Subspace", Kernel, Equations | None]:
+    def _sum(self, other: Subspace) -> tuple[Subspace, Kernel, Equations | None]:
         """Return the sum, the relations among the generators modulo it, and the equations of both blocks."""
         self.layout.require_same(other.layout, "one subspace")
         mine, theirs, both = self.equations, other.equations, None
@@ -186,14 +185,14 @@ class Subspace(Displayed):
             both,
         )
 
-    def _same_block(self, other: "Subspace") -> bool:
+    def _same_block(self, other: Subspace) -> bool:
         """Tell whether the blocks have the very same rational equations, which then need no elimination."""
         if not (self.equations and other.equations):
             return False
         mine, theirs = self.equations.matrix, other.equations.matrix
         return mine.entries.rational and theirs.entries.rational and (mine is theirs or mine == theirs)
 
-    def __and__(self, other: "Subspace") -> "Subspace":
+    def __and__(self, other: Subspace) -> Subspace:
         self.layout.require_same(other.layout, "one subspace")
         if not (self.codimension and other.codimension):
             return self if self.codimension else other
@@ -221,7 +220,7 @@ class Subspace(Displayed):
         names = [f"X{k + 1}" for k in range(len(kernel.free))]
         return Subspace(self.frame, name, both, names, find, Origin(operation, kernel, (self, other)))
 
-    def __le__(self, other: "Subspace") -> bool:
+    def __le__(self, other: Subspace) -> bool:
         self.layout.require_same(other.layout, "one subspace")
         if self is other or not self.dimension or not other.codimension:
             return True
@@ -231,7 +230,7 @@ class Subspace(Displayed):
             return verdict
         return (other + self).dimension == other.dimension
 
-    def _cheaply_within(self, other: "Subspace") -> bool | None:
+    def _cheaply_within(self, other: Subspace) -> bool | None:
         """Decide containment by less than the rank of the sum, if that can be done."""
         mine, theirs = self.equations, other.equations
         same = self._same_block(other)
@@ -246,7 +245,7 @@ class Subspace(Displayed):
             return next(iter(self.basis.values())) in other
         return None if self._specimen in other else False
 
-    def _solves(self, other: "Subspace") -> bool:
+    def _solves(self, other: Subspace) -> bool:
         """Tell whether both have relations in the same unknowns, and the other's follow from these."""
         mine, theirs = self.relations, other.relations
         if not (mine and theirs and mine.hidden.width == theirs.hidden.width):
@@ -260,7 +259,7 @@ class Subspace(Displayed):
     def _specimen(self) -> Reward:
         return self.sample()
 
-    def __lt__(self, other: "Subspace") -> bool:
+    def __lt__(self, other: Subspace) -> bool:
         return self.dimension < other.dimension and self <= other
 
     def __eq__(self, other: object) -> bool:
@@ -295,7 +294,7 @@ class Subspace(Displayed):
         return Tall(self.frame.read(self.equations.matrix, self.generators))
 
     @property
-    def basis(self) -> "Labelled[Reward]":
+    def basis(self) -> Labelled[Reward]:
         """Label → basis vector. The vectors are made when they are asked for."""
 
         def generator(k: int) -> Reward:
@@ -307,7 +306,7 @@ class Subspace(Displayed):
 
         return Labelled(self, generator, in_block)
 
-    def coordinates(self, reward: Reward) -> "Labelled[Number] | None":
+    def coordinates(self, reward: Reward) -> Labelled[Number] | None:
         """Return label → coordinate of a reward in the basis, or None if it is not a member."""
         tall, [target] = self._problems(reward)
         weights, remainder = tall.fit(target)
@@ -356,7 +355,7 @@ class Subspace(Displayed):
             row += noise - frame.on_triples(frame.read(forms, noise).T @ self.equations.inverse)
         return frame.reward(row)
 
-    def outside(self, other: "Subspace") -> Reward | None:
+    def outside(self, other: Subspace) -> Reward | None:
         """Return a member that `other` lacks, a basis vector if one comes early; or None if there is none."""
         basis, random = self.basis, Random(0)
         # The block's vectors are the simplest, and can be tried before any generator is found.
@@ -376,14 +375,10 @@ class Subspace(Displayed):
         return f"<Subspace {self.name}: dimension {self.dimension:,}>"
 
     def summary(self) -> Document:
-        from exactirl.rewards.spaces.views import summarise
-
         return summarise(self)
 
-    def explain(self) -> "Derivation":
+    def explain(self) -> Derivation:
         """Return how the basis and the dimension arise."""
-        from exactirl.rewards.spaces.views import explain_subspace
-
         return explain_subspace(self)
 
 

@@ -45,7 +45,7 @@ class Transformation(Displayed):
     def __call__(self, reward: RewardLike = None) -> Reward:
         return reduce(lambda image, move: move.apply(image), self.moves, self.model.reward(reward))
 
-    def __matmul__(self, first: "Transformation") -> "Transformation":
+    def __matmul__(self, first: Transformation) -> Transformation:
         self.model.layout.require_same(first.model.layout, "one transformation")
         return Transformation(first.model, first.moves + self.moves)
 
@@ -53,37 +53,37 @@ class Transformation(Displayed):
         return Document("Transformation", [Bullets(move.words for move in self.moves)])
 
     @staticmethod
-    def adding(model: Model, reward: RewardLike, name: str = "a reward") -> "Transformation":
+    def adding(model: Model, reward: RewardLike, name: str = "a reward") -> Transformation:
         """R ↦ R + X."""
         added = model.reward(reward)
         return Transformation(model, (Move((f"add {name}: ", in_brief(added)), lambda given: given + added),))
 
     @staticmethod
-    def shaping(model: Model, potential: Mapping[Any, Number]) -> "Transformation":
+    def shaping(model: Model, potential: Mapping[Any, Number]) -> Transformation:
         """R ↦ R + γΦ(s′) − Φ(s). States that are left out have Φ = 0, as terminal states must."""
         return Transformation.adding(model, _shaping(model, potential), "a shaping")
 
     @staticmethod
-    def shift(model: Model, constant: Number) -> "Transformation":
+    def shift(model: Model, constant: Number) -> Transformation:
         """R ↦ R + c."""
         value = Reader(model.parameters).number(constant)
         return Transformation(model, (Move(("shift by ", value), lambda given: given + value),))
 
     @staticmethod
-    def scaling(model: Model, factor: Number) -> "Transformation":
+    def scaling(model: Model, factor: Number) -> Transformation:
         """R ↦ c·R, for c > 0."""
         value = _positive(model, factor)
         return Transformation(model, (Move(("scale by ", value), lambda given: given * value),))
 
     @staticmethod
-    def projection(model: Model, space: Subspace) -> "Transformation":
+    def projection(model: Model, space: Subspace) -> Transformation:
         """R ↦ the nearest member of a subspace."""
         return Transformation(model, (Move(f"project on {space.name}", space.project),))
 
     @staticmethod
     def optimality_preserving(
         model: Model, values: Mapping[Any, Number], gaps: Number | RewardLike = 1
-    ) -> "Transformation":
+    ) -> Transformation:
         """R ↦ the reward with R's optimal actions and V* = `values`, whose other actions lose `gaps`.
 
         `gaps` is a positive number, or a reward whose mean is positive at every choice (Definition 24).
@@ -133,7 +133,7 @@ class Transformations(Displayed):
     names: tuple[str, ...]
     space: Subspace
 
-    def __matmul__(self, other: "Transformations") -> "Transformations":
+    def __matmul__(self, other: Transformations) -> Transformations:
         if OPTIMALITY in other.names and other.model.process.shaping != self.model.process.shaping:
             if OPTIMALITY in self.names:
                 raise InputError("optimality-preserving maps of two environments cannot be composed")

@@ -111,7 +111,7 @@ def _substituted(forms: Matrix, vector: dict[int, Scalar]) -> list[Chain]:
     rows = np.unique(forms.rows[np.isin(forms.columns, list(vector))])
     return [
         eq(total([num(entry) * vector[j] for j, entry in forms.row(k).items() if j in vector]), 0)
-        for k in rows[: None if row_limit() is None else 3]
+        for k in rows[: None if row_limit() is None else 3].tolist()
     ]
 
 

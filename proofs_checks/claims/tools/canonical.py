@@ -1,14 +1,13 @@
 """Canonicalisations and norms, written out from their definitions over the triples of a small MDP."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 from exactirl.algebra.scalars import Scalar
 from proofs_checks.claims.tools.linear import Row, projector
 from proofs_checks.claims.tools.supply import Case
 from proofs_checks.claims.tools.tabular import MDP
 
-Map: TypeAlias = Callable[[Row], Row]
+type Map = Callable[[Row], Row]
 
 
 def levelling(mdp: MDP, policy: Row) -> Map:

@@ -7,13 +7,13 @@ the points: where everything else is listed in full, one structure may come once
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import combinations, permutations, product
-from typing import Any, TypeAlias
+from typing import Any
 
 from exactirl.ambiguity.finite.definitions import Distances, Table, fibres
 from proofs_checks.claims.run import Run
 
-Map: TypeAlias = tuple[int, ...]
-Matrix: TypeAlias = tuple[tuple[int, ...], ...]
+type Map = tuple[int, ...]
+type Matrix = tuple[tuple[int, ...], ...]
 
 DISTANCES = range(4)
 """The values that the listed pseudometrics take, and so the thresholds ε that differ."""

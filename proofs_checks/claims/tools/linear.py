@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat, nmod_mat
@@ -13,7 +13,7 @@ from exactirl.algebra.solving.resolvent import solve_symbolic
 from proofs_checks.claims.tools.packed import Packed, any_packed, vector_of
 from proofs_checks.claims.tools.quadratic import dot
 
-Row: TypeAlias = Any
+type Row = Any
 """A list of scalars; or, if it comes from a solve on a large model, a `Packed` one."""
 
 _PRIME = 2**61 - 1

@@ -107,7 +107,7 @@ class Case:
     where: str = ""
 
     @staticmethod
-    def of(mdp: MDP, rewards: dict[str, Row]) -> "Case":
+    def of(mdp: MDP, rewards: dict[str, Row]) -> Case:
         return Case(mdp.model(rewards))
 
     @cached_property

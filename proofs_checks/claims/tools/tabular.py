@@ -56,7 +56,7 @@ class MDP:
     initial: Row
 
     @staticmethod
-    def of(tau: list[list[Row]], gamma: Scalar, initial: Row | None = None) -> "MDP":
+    def of(tau: list[list[Row]], gamma: Scalar, initial: Row | None = None) -> MDP:
         """Make the states s0, s1, … and actions a0, a1, … from `tau[s][a][s′]`. μ₀ is uniform by default."""
         names = tuple(f"s{state}" for state in range(len(tau)))
         layout = Layout(names, tuple(tuple(f"a{k}" for k in range(len(rows))) for rows in tau))
@@ -110,7 +110,7 @@ class MDP:
             queue += fresh
         return seen
 
-    def restricted(self, states: list[int]) -> "MDP":
+    def restricted(self, states: list[int]) -> MDP:
         """Keep only some states, which no transition leaves."""
         layout, place = self.layout, {state: k for k, state in enumerate(states)}
         return replace(

@@ -6,7 +6,6 @@ Every occupancy measure is a mixture of those of the deterministic policies, and
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import groupby, pairwise
-from typing import TypeAlias
 
 from flint import fmpq, fmpq_mat
 
@@ -20,7 +19,7 @@ from proofs_checks.claims.tools.tabular import MDP
 MAX_POLICIES = 256
 MAX_STATES = 40
 
-Point: TypeAlias = tuple[fmpq, fmpq]
+type Point = tuple[fmpq, fmpq]
 
 
 def enumerable(mdp: MDP) -> bool:

@@ -38,7 +38,7 @@ def expect_canonicalisation(run: Run, mdp: MDP, canonical: Map, rewards: list[Ro
     forms = list(map(canonical, rewards))
     mixed = canonical(plus(rewards[0], rewards[-1], -3))
     run.expect(mixed == plus(forms[0], forms[-1], -3), "c is linear", R=rewards[0])
-    moves = list(map(minus, forms, rewards))
+    moves = list(map(minus, forms, rewards, strict=True))
     run.expect(mdp.are_neutral(moves), "c only shapes and redistributes", **mdp.described())
     for neutral in neutral_sample(run, mdp):
         run.expect(not any(canonical(neutral)), "c sends shapings and redistributions to 0", R=neutral)

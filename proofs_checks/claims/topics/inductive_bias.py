@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterator
 from itertools import product
 
+lazy from sympy import Interval
+
 from exactirl.ambiguity.finite.definitions import class_diameters, partition_robust, refines
 from proofs_checks.claims import EXHAUSTIVE, Claim, Run
 from proofs_checks.claims.tools.finite import (
@@ -65,8 +67,6 @@ def theorem_79(run: Run) -> None:
     false="some error is the whole upper diameter",
 )  # fmt: skip
 def half_diameter(run: Run) -> None:
-    from sympy import Interval
-
     for f, d, learnt, upper in _learnt(run):
         error = max(d[point][guess] for point, guess in enumerate(learnt))
         run.expect(run.vary(2, 1) * error >= upper, f=f, d=d, learnt=learnt, error=error, diameter=upper)

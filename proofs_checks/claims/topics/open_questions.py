@@ -15,6 +15,10 @@ from proofs_checks.claims.tools.quadratic import dot
 from proofs_checks.claims.tools.supply import distribution, random_mdp, random_potential, small_numbers
 from proofs_checks.claims.tools.tabular import MDP
 from proofs_checks.claims.tools.vertices import Vertices
+lazy from exactirl.ambiguity.diameters.optimal import optimal_policy_diameter
+lazy from exactirl.ambiguity.diameters.widest_class import TOLERANCE
+lazy from exactirl.rewards.all_dynamics.answer import Reason
+lazy from exactirl.rewards.all_dynamics.verdict import order_under_all_dynamics
 
 _HALF = fmpq(1, 2)
 
@@ -41,9 +45,6 @@ def _mean(mdp: MDP, reward: Reward) -> Row:
     own=True,
 )  # fmt: skip
 def optimal_diameter(run: Run) -> None:
-    from exactirl.ambiguity.diameters.optimal import optimal_policy_diameter
-    from exactirl.ambiguity.diameters.widest_class import TOLERANCE
-
     known = {3: fmpq(-1, 4), 4: fmpq(-1, 3)}
     shapes = [(2, 2), (2, 3), (3, 2)] * run.size(1, 10)
     mdps = [MDP.of([[[1]] * actions], _HALF) for actions in known]
@@ -109,9 +110,6 @@ def _pairs(run: Run, mdp: MDP) -> Iterator[tuple[Row, Row]]:
     own=True,
 )  # fmt: skip
 def all_dynamics(run: Run) -> None:
-    from exactirl.rewards.all_dynamics.answer import Reason
-    from exactirl.rewards.all_dynamics.verdict import order_under_all_dynamics
-
     layouts, tries = [(2, 2), (1, 3), (2, 1), (2, 0, 2), (3,)] * run.size(1, 8), run.size(10, 40)
     run.scope = (
         f"5 pairs on each of {len(layouts)} layouts; a no by its witness, a yes under {tries} random τ"
