@@ -1,16 +1,15 @@
 """Exact numbers written out: whole for programs, and abridged for people."""
 
+import builtins
+import keyword
 import re
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from functools import cache
 from typing import Any
-lazy import builtins
-lazy import keyword
 
 from flint import fmpq, fmpz
 lazy import sympy
-lazy from sympy import Symbol
 lazy from sympy.printing.str import StrPrinter
 
 from exactirl.algebra.numbers.rationals import DIGITS, decimal
@@ -27,6 +26,8 @@ def as_rational(number: Number) -> fmpq | None:
         return fmpq(number)
     if isinstance(number, Fraction):
         return fmpq(number.numerator, number.denominator)
+    if is_function(number):
+        return None
     number = public(number)
     if isinstance(number, Real):
         return number.rational()
@@ -42,6 +43,11 @@ def is_sympy(number: object) -> bool:
     return hasattr(number, "free_symbols")
 
 
+def is_function(number: object) -> bool:
+    """Recognise a function of the parameters, which is never constant, and writes itself without SymPy."""
+    return hasattr(number, "written")
+
+
 def exact(number: Number) -> str:
     """Write a number whole, so that `sympify` reads it back.
 
@@ -51,8 +57,8 @@ def exact(number: Number) -> str:
     """
     if isinstance(number, RATIONAL_TYPES):
         return str(fmpq(number))
-    if hasattr(number, "written"):  # a rational function, which writes itself far faster than SymPy would
-        return number.written(_symbol)
+    if is_function(number):
+        return number.written(_sympy_symbol)
     number = public(number)
     if is_sympy(number):
         return _printer()().doprint(number)
@@ -61,18 +67,28 @@ def exact(number: Number) -> str:
     return str(number)
 
 
+def as_python(number: Number) -> str:
+    """Write a number as `exact` does, but leave bare the names that only SymPy would misread."""
+    return number.written(_symbol) if is_function(number) else exact(number)
+
+
+def _symbol(name: str, taken: bool = False) -> str:
+    bare = re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) and not (
+        taken or keyword.iskeyword(name) or name == "oo"
+    )
+    return name if bare else f"Symbol({name!r})"
+
+
 @cache
-def _symbol(name: str) -> str:
-    return exact(Symbol(name))
+def _sympy_symbol(name: str) -> str:
+    return _symbol(name, hasattr(sympy, name) or hasattr(builtins, name))
 
 
 @cache
 def _printer() -> Any:
     class Printer(StrPrinter):
         def _print_Symbol(self, symbol: Any) -> str:
-            name = symbol.name
-            taken = keyword.iskeyword(name) or hasattr(sympy, name) or hasattr(builtins, name)
-            return name if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) and not taken else f"Symbol({name!r})"
+            return _sympy_symbol(symbol.name)
 
         def _print_Rational(self, number: Any) -> str:
             return str(as_rational(number))
@@ -86,6 +102,8 @@ def rounded(number: Number, digits: int = DIGITS) -> str | None:
     """Return certified significant digits of a number, or None if it depends on a parameter."""
     if (value := as_rational(number)) is not None:
         return decimal(value, digits)
+    if is_function(number):
+        return None
     number = public(number)
     if isinstance(number, Real):
         return number.decimal(digits)

@@ -13,7 +13,7 @@ import numpy as np
 
 from exactirl.algebra.indices import Indices, Mask, owners, positions, starts_of
 from exactirl.algebra.lowest_terms import written
-from exactirl.algebra.scalars import Number, public
+from exactirl.algebra.scalars import Number, Scalar, public
 from exactirl.algebra.vectors import Vector
 from exactirl.derivations.document import Document, Table, row_limit
 from exactirl.derivations.result import exact
@@ -145,8 +145,12 @@ class ByState(ByName[Number]):
     vector: Vector
 
     def __getitem__(self, state: str) -> Number:
+        return public(self.scalar(state))
+
+    def scalar(self, state: str) -> Scalar:
+        """Return a state's number as the engine has it, which prints without SymPy."""
         place = self.layout.position[self.layout.state(state)]
-        return public(self.vector[place] if place >= 0 else 0)
+        return self.vector[place] if place >= 0 else 0
 
     def to_json(self) -> dict[str, str]:
         everywhere = self.vector.placed(self.layout.live, len(self))

@@ -39,7 +39,7 @@ class Irrational(Term):
 
     @cached_property
     def _text(self) -> str:
-        return numerals.exact(self.number)
+        return numerals.as_python(self.number)
 
     @cached_property
     def _shape(self) -> Term:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from exactirl.algebra.scalars import Number, public
+from exactirl.algebra.scalars import Number, Scalar, public
 from exactirl.algebra.vectors import Vector
 from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Document, Paragraph, Table
@@ -66,9 +66,13 @@ class Valuation(Conditional):
         )
 
     @cached_property
+    def scalar_return(self) -> Scalar:
+        return self.model.initial[self.model.layout.live] @ self.values.vector
+
+    @cached_property
     def expected_return(self) -> Number:
         """J, the mean of V over the start distribution."""
-        return public(self.model.initial[self.model.layout.live] @ self.values.vector)
+        return public(self.scalar_return)
 
     def to_json(self) -> dict[str, Any]:
         return {"values": self.values.to_json(), "return": exact(self.expected_return)} | super().to_json()
@@ -105,8 +109,10 @@ class Evaluation(Valuation):
             f"A policy under the reward {self.name}",
             [
                 self.domain(),
-                Paragraph("Return J = ", self.expected_return),
-                Table(["state", "V"], self.values.items(), total=len(self.values)),
+                Paragraph("Return J = ", self.scalar_return),
+                Table(
+                    ["state", "V"], ((s, self.values.scalar(s)) for s in self.values), total=len(self.values)
+                ),
                 self.choice_table(occupancy=self.occupancy),
             ],
         )

@@ -70,13 +70,13 @@ class Solution(Valuation):
         return super().to_json() | self.optimal_actions.to_json()
 
     def summary(self) -> Document:
-        rows = ((state, value, self.optimal_actions.describe(state)) for state, value in self.values.items())
+        rows = ((s, self.values.scalar(s), self.optimal_actions.describe(s)) for s in self.values)
         return Document(
             f"Optimal values under the reward {self.name}",
             [
                 self.domain(),
                 Paragraph("Discount γ = ", self.model.gamma),
-                Paragraph("Optimal return J* = ", self.expected_return),
+                Paragraph("Optimal return J* = ", self.scalar_return),
                 Table(["state", "V*", "optimal actions"], rows, total=len(self.values)),
                 self.optimal_actions.ties(),
             ],

@@ -16,7 +16,7 @@ from exactirl.derivations.statements import eq
 from exactirl.derivations.terms import sym
 from exactirl.mdp.solving.solution import Solution
 from exactirl.mdp.symbolic.by_cases import READABLE, label, readable
-from exactirl.mdp.symbolic.regions import Regions, at_case, return_of, value_of
+from exactirl.mdp.symbolic.regions import Regions, at_case
 
 
 def _shown(case: Case, scalar: Scalar) -> Any:
@@ -65,18 +65,18 @@ def overview(found: Regions) -> Iterator[Block]:
 def summarise(found: Regions) -> Document:
     """Show the overview, and the values of each case if they are short."""
     title, blocks = f"Optimal actions and values under the reward {found.name}", list(overview(found))
-    if any(isinstance(readable(return_of(case.answer)), str) for case in found.cases):
+    if any(isinstance(readable(case.answer.scalar_return), str) for case in found.cases):
         blocks.append(Paragraph("The values are long formulas, which --all and --json show."))
         return Document(title, blocks)
     for case in (shown := few(found.cases)):
         solution = case.answer
         rows = (
-            (state, _shown(case, value_of(solution, state)), solution.optimal_actions.describe(state))
+            (state, _shown(case, solution.values.scalar(state)), solution.optimal_actions.describe(state))
             for state in found.model.states
         )
         blocks += [
             Heading(label(case)),
-            Paragraph("Optimal return J* = ", _shown(case, return_of(solution))),
+            Paragraph("Optimal return J* = ", _shown(case, solution.scalar_return)),
             Table(["state", "V*", "optimal actions"], rows, total=len(found.model.states)),
         ]
     if more := len(found.cases) - len(shown):

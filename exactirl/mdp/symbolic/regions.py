@@ -28,14 +28,12 @@ from exactirl.mdp.symbolic.parametric import focused, parametrise
 lazy from exactirl.mdp.symbolic.region_views import explain_regions, overview, summarise
 
 
-def return_of(solution: Solution) -> Scalar:
-    return solution.model.initial[solution.model.layout.live] @ solution.values.vector
+def _return_of(solution: Solution) -> Scalar:
+    return solution.scalar_return
 
 
-def value_of(solution: Solution, state: str) -> Scalar:
-    layout = solution.model.layout
-    place = layout.position[layout.state(state)]
-    return solution.values.vector[place] if place >= 0 else 0
+def _value_of(solution: Solution, state: str) -> Scalar:
+    return solution.values.scalar(state)
 
 
 def at_case(case: Case, scalar: Scalar) -> Any:
@@ -69,12 +67,12 @@ class Regions(ByCases, Result):
     @cached_property
     def values(self) -> dict[str, Number]:
         """State → V*."""
-        return {s: self.formula(partial(value_of, state=s), True) for s in self.model.states}
+        return {s: self.formula(partial(_value_of, state=s), True) for s in self.model.states}
 
     @cached_property
     def expected_return(self) -> Number:
         """J*, the mean of V* over the start distribution."""
-        return self.formula(return_of, continuous=True)
+        return self.formula(_return_of, continuous=True)
 
     @cached_property
     def optimal_actions(self) -> ActionRegions:
@@ -110,18 +108,18 @@ class Regions(ByCases, Result):
             solution, states = case.answer, self.model.states
             described = {
                 "optimal_actions": dict(solution.optimal_actions),
-                "values": {state: exact(value_of(solution, state)) for state in states},
-                "return": exact(return_of(solution)),
+                "values": {state: exact(solution.values.scalar(state)) for state in states},
+                "return": exact(solution.scalar_return),
             }
             if case.is_point:
-                described["decimals"] = {s: rounded(at_case(case, value_of(solution, s))) for s in states}
+                described["decimals"] = {s: rounded(at_case(case, solution.values.scalar(s))) for s in states}
             return described
 
-        values = {s: self.formula_text(partial(value_of, state=s), True) for s in self.model.states}
+        values = {s: self.formula_text(partial(_value_of, state=s), True) for s in self.model.states}
         return {
             **self.optimal_actions.to_json(),
             "values": values,
-            "return": self.formula_text(return_of, continuous=True),
+            "return": self.formula_text(_return_of, continuous=True),
             **self.cases_json(describe),
         }
 
