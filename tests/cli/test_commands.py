@@ -68,11 +68,24 @@ def test_progress_goes_to_standard_error_once_work_is_long(capsys):
     assert capsys.readouterr() == ("", "[0 s] working\n")
 
 
-def test_a_small_command_loads_no_heavy_library():
+@pytest.mark.parametrize(
+    "line",
+    [
+        "compare example:frozenlake goal hurried",
+        "solve symbolic.yaml",
+        "evaluate symbolic.yaml",
+        "regions example:detour --reward R1",
+        "counterexample transfer",
+    ],
+)
+def test_a_small_command_loads_no_heavy_library(line, tmp_path):
+    (tmp_path / "symbolic.yaml").write_text(
+        "{parameters: {gamma: '(0, 1)'}, discount: gamma, transitions: {s: {a: s}}, rewards: {R: {s: 1}}}"
+    )
     script = (
         "import sys; from exactirl.cli.main import run;"
-        "run('compare example:frozenlake goal hurried'.split());"
+        f"assert run({line.split()}) == 0;"
         "sys.exit(' '.join({'sympy', 'networkx', 'matplotlib', 'scipy'} & set(sys.modules)) or 0)"
     )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path)
     assert (done.returncode, done.stderr) == (0, "")
