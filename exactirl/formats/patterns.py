@@ -48,7 +48,8 @@ class Patterns:
         for wild, _ in self._kinds(self.index):
             keys = self._key(np.where(wild, ANY, cells))
             found = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
-            latest = np.maximum(latest, np.where(self._keys[found] == keys, self._order[found], -1))
+            matched = np.where(self._keys[found] == keys, self._order[found], -1)
+            latest = np.maximum(latest, matched)
         return self._values[latest]
 
     def covered(self, index: Indices) -> Indices:

@@ -31,9 +31,8 @@ def headings(model: Model) -> dict[str, Step]:
     """Return the step in rows and columns of each action that has one: by its name, or else by its drift."""
     layout, transitions, (_, width) = model.layout, model.transitions, model.grid or (0, 0)
     actions = np.array([action for _, action in layout.labels()])[transitions.rows]
-    steps = np.subtract(
-        np.divmod(transitions.columns, width), np.divmod(layout.state_of[transitions.rows], width)
-    )
+    before, after = np.divmod(layout.state_of[transitions.rows], width), np.divmod(transitions.columns, width)
+    steps = np.subtract(after, before)
     # A longer step is a jump, or wraps round an edge.
     flow = steps * (np.abs(steps).max(axis=0) <= 1) * transitions.entries.floats()[0]
     found: dict[str, Step] = {}
@@ -132,7 +131,10 @@ def _draw_rewards(axes: Any, solution: OptimalActions, steps: dict[str, Step], c
         value = number(expected[choice], 7, 3)
         if compass:
             out = np.array(steps[action][::-1]) / 2
-            shape, text = np.array([(0, 0), out + out[::-1], out - out[::-1]]), ""
+            across = out[::-1]
+            left = out + across
+            right = out - across
+            shape, text = np.stack([np.zeros(2), left, right]), ""
             upright = not out[0] or len(value) <= 4
             at, looks = out * (0.64 if upright else 0.72), {"size": 0.115, "rotation": 0 if upright else 90}
         else:

@@ -104,8 +104,11 @@ def _level(sheet: Sheet, through: Floats, unit: Floats, half: Floats, **looks: A
     """Draw the line through a point that is normal to `unit`, as far as it lies in the frame."""
     along = np.array([-unit[1], unit[0]])
     moving = np.abs(along) > 1e-9
-    limits = np.sort((np.array([-half, half]) - through)[:, moving] / along[moving], axis=0)
-    sheet.line(through + np.outer([limits[0].max(), limits[1].min()], along), avoided=False, **looks)
+    frame = np.array([-half, half]) - through
+    limits = frame[:, moving] / along[moving]
+    limits.sort(axis=0)
+    ends = np.outer([limits[0].max(), limits[1].min()], along)
+    sheet.line(through + ends, avoided=False, **looks)
 
 
 def polytope(model: Model, first: RewardLike = None, second: RewardLike = None) -> Picture:

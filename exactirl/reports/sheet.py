@@ -37,7 +37,7 @@ class Sheet:
 
     def box(self, centre: Any, size: Any, rounding: float, **looks: Any) -> None:
         """Draw a rectangle with round corners."""
-        corner = np.subtract(centre, np.divide(size, 2))
+        corner = centre[0] - size[0] / 2, centre[1] - size[1] / 2
         shape = f"round,pad=0,rounding_size={rounding}"
         self.add(FancyBboxPatch(corner, size[0], size[1], shape, zorder=3, **looks))
         self.occupy(centre, size)
@@ -66,8 +66,9 @@ class Sheet:
     def label(self, centres: Iterable[Any], text: str, size: float = 13, **looks: Any) -> None:
         """Write text on a white ground, at the first of these places where it covers least."""
         places, room = np.array(list(centres)), np.add(extent(text, size), (4, 0))
-        gaps = np.abs(places[:, None] - self._boxes[:, :2])
-        overlap = ((room + self._boxes[:, 2:]) / 2 - gaps).clip(0).prod(axis=2).sum(axis=1)
+        gaps = abs(places[:, None] - self._boxes[:, :2])
+        reach = (room + self._boxes[:, 2:]) / 2
+        overlap = (reach - gaps).clip(0).prod(axis=2).sum(axis=1)
         crossed = (np.abs(places[:, None] - self._dots) < room / 2).all(axis=2).sum(axis=1)
         best = places[np.argmin(overlap + 4 * crossed)]
         ground = {"boxstyle": "round,pad=0.1", "fc": "white", "ec": "none", "alpha": 0.9}

@@ -128,7 +128,8 @@ def _split(integers: Objects, bits: int) -> Indices:
     data = b"".join(int(size).to_bytes(count * width, "little") for size in sizes)
     padded = np.zeros((len(integers), count, 8), dtype=np.uint8)
     padded[:, :, :width] = np.frombuffer(data, np.uint8).reshape(len(integers), count, width)
-    return padded.view("<i8")[:, ::-1, 0].T * np.where(integers < 0, -1, 1)
+    signs = np.where(integers < 0, -1, 1)
+    return padded.view("<i8")[:, ::-1, 0].T * signs
 
 
 def _join(digits: list[Indices], bits: int) -> Objects:

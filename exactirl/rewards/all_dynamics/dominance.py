@@ -76,7 +76,8 @@ def _best(model: Model, reward: Reward, never: int) -> fmpq:
     shaping = onward * model.gamma - Matrix.selecting(owners, live)
     paid = reward.at(np.delete(np.arange(layout.size), never)[owners], arrivals)
     values = optimise(Process(starts_of([size] * live), shaping, model.gamma), paid).values
-    return values[layout.position[layout.state_of[never]]]
+    states = layout.state_of[never]
+    return values[layout.position[states]]
 
 
 class Determinants:

@@ -81,9 +81,10 @@ class Excerpt:
         """Return the whole model with these transitions; every other choice leads to one start state."""
         model, inner = self.pair.model, Matrix.of(rows, len(self.states))
         others = np.delete(np.arange(model.layout.size), self.choices)
+        arrivals = np.full(len(others), self.states[self.starts[0]])
         transitions = Matrix.at(
             np.concatenate([self.choices[inner.rows], others]),
-            np.concatenate([self.states[inner.columns], np.full(len(others), self.states[self.starts[0]])]),
+            np.concatenate([self.states[inner.columns], arrivals]),
             Vector.joined([inner.entries, Vector.full(len(others), 1)]),
             model.transitions.shape,
         )
