@@ -5,6 +5,8 @@ A block that starts with the comment `# NAME.EXT`, or whose fence has `title="NA
 """
 
 import doctest
+import inspect
+import pkgutil
 import re
 import shlex
 from pathlib import Path
@@ -12,6 +14,8 @@ from pathlib import Path
 import pytest
 
 import exactirl
+from exactirl.cli import commands
+from tests.benchmarks.questions import QUESTIONS, WITHOUT_A_MODEL, Question
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -64,3 +68,11 @@ def test_the_reference_has_every_public_name_and_the_readme_every_page():
     assert all(getattr(exactirl, name).__doc__ for name in exactirl.__all__)
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in readme] == []
+
+
+def test_the_survey_times_every_command_and_public_function():
+    asked = {each.command.split()[0] for each in (QUESTIONS | WITHOUT_A_MODEL).values() if each.command}
+    assert asked == {module.name for module in pkgutil.iter_modules(commands.__path__)}
+    called = set(re.findall(r"\be\.(\w+)", inspect.getsource(inspect.getmodule(Question))))
+    functions = {name for name in exactirl.__all__ if name.islower()}
+    assert functions - called == {"showing"}
