@@ -6,7 +6,6 @@ from math import ceil, sqrt
 from typing import Any
 
 import numpy as np
-lazy from scipy.optimize import isotonic_regression
 
 from exactirl.algebra.vectors import Floats
 
@@ -61,6 +60,21 @@ def on_grid(count: int, edges: Sequence[tuple[int, int]], leftmost: int) -> Floa
     return np.column_stack([places.real, places.imag])
 
 
+def isotonic(values: np.ndarray) -> np.ndarray:
+    """Return the nearest sequence that never falls. Importing SciPy's takes longer than a picture does.
+
+    Each entry is the greatest, over the runs' starts, of the least mean of a run that holds it.
+
+    >>> isotonic(np.array([1, 4, 2, 6])).tolist()
+    [1.0, 3.0, 3.0, 6.0]
+    """
+    sums, places = values.cumsum(), np.arange(len(values))
+    lengths = places - places[:, None] + 1
+    means = (sums - (sums - values)[:, None]) / lengths.clip(1)
+    least = np.minimum.accumulate(means[:, ::-1], axis=1)[:, ::-1]
+    return least.max(axis=0, where=lengths > 0, initial=-np.inf)
+
+
 def in_layers(
     widths: dict[Any, float], edges: Sequence[tuple[Any, Any]], gap: float
 ) -> dict[Any, tuple[float, int]]:
@@ -88,7 +102,7 @@ def in_layers(
                 row = sorted(layer, key=wish.__getitem__)
                 room = np.array([widths.get(node, 0) + gap for node in row])
                 packed = room.cumsum() - room / 2
-                shifts = isotonic_regression([wish[node] for node in row] - packed).x
+                shifts = isotonic([wish[node] for node in row] - packed)
                 x |= dict(zip(row, (packed + shifts).tolist(), strict=True))
         return x
 

@@ -21,6 +21,9 @@ COMMANDS = [
     "ambiguity example:frozenlake --observe boltzmann",
     "lattice example:detour",
     "counterexample transfer example:slippery-torus example:torus",
+    "regions example:detour --reward R1",
+    "check 26 --model example:detour",
+    "counterexample transfer --explain latex",
 ]
 
 

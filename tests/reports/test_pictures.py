@@ -10,12 +10,14 @@ import pytest
 from flint import fmpq
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import isotonic_regression
 
 import exactirl
 from exactirl.errors import InputError, LimitError
 from exactirl.reports.drawing import KINDS, draw
 from exactirl.reports.grid import headings
 from exactirl.reports.labels import number
+from exactirl.reports.placement import isotonic
 from exactirl.reports.plane import Plane
 from exactirl.reports.polytope import corners
 from exactirl.rewards.pair import Pair
@@ -195,3 +197,8 @@ assert "matplotlib.pyplot" not in sys.modules
 assert matplotlib.rcParams["text.usetex"] and matplotlib.rcParams["text.parse_math"]
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@given(st.lists(st.integers(-5, 5), min_size=1, max_size=12))
+def test_a_layer_is_spread_as_by_scipys_isotonic_regression(values):
+    assert isotonic(np.array(values)) == pytest.approx(isotonic_regression(values).x)
