@@ -42,14 +42,16 @@ class SameBehaviour(Fact):
 
     def derive(self, proof: Derivation) -> None:
         model, letters, difference = self.model, self.letters(), self.pair.first - self.pair.second
-        one, two = (sym("R", sub=INDICES[name], values=reward) for name, reward in self.rewards.items())
+        one, two = (
+            sym("R", sub=INDICES[name], values=reward.scalar) for name, reward in self.rewards.items()
+        )
         phi, shaped = letters.by_state("Φ", self.potential), not self.potential.is_zero()
         touched = difference.support() | (model.process.shaping @ self.potential).nonzero()
         gap = letters.by_choice("Δ", model.expected(difference))
 
         def averaged(choice: int) -> Statement:
             label, row = model.layout.label(choice), model.transitions.row(choice)
-            mean = letters.mean(row, lambda to: num(difference(*label, to)))
+            mean = letters.mean(row, lambda to: num(difference.scalar(*label, to)))
             shaping = [letters.onward(phi, choice) - phi(label[0])] if shaped else []
             return eq(gap(*label), mean, gap(*label).value, *shaping)
 

@@ -13,6 +13,7 @@ from exactirl.derivations.derivation import Derivation
 from exactirl.derivations.document import Paragraph, Table
 from exactirl.derivations.statements import Chain, eq, require, worked
 from exactirl.derivations.terms import Symbol, Term, brackets, num, sum_over, sym, total
+from exactirl.mdp.layout import ByState
 from exactirl.mdp.model import Model
 from exactirl.mdp.policy import Policy
 from exactirl.mdp.reward import Reward
@@ -54,12 +55,7 @@ class Letters:
 
     def by_state(self, letter: str, values: Vector, **scripts: Any) -> Symbol:
         """Return a function of states, from its values on the live ones. It is 0 at the others."""
-
-        def value(state: str) -> Scalar:
-            place = self.layout.position[self.layout.state(state)]
-            return values[place] if place >= 0 else 0
-
-        return sym(letter, values=value, **scripts)
+        return sym(letter, values=ByState(self.layout, values).scalar, **scripts)
 
     def by_choice(self, letter: str, values: Vector, **scripts: Any) -> Symbol:
         """Return a function of a state and an action."""
@@ -99,7 +95,7 @@ class Letters:
     ) -> Symbol:
         """Add the step from R(s, a, s′) to its expectation r(s, a), and return r."""
         expected = self.model.expected(reward)
-        r, paid = self.by_choice("r", expected, sub=index), sym("R", sub=index, values=reward)
+        r, paid = self.by_choice("r", expected, sub=index), sym("R", sub=index, values=reward.scalar)
         choices = np.arange(self.layout.size) if choices is None else choices
         paying = choices[expected[choices].nonzero()].tolist()
 

@@ -60,8 +60,12 @@ class Reward(Displayed):
 
     def __call__(self, state: object, action: object, next_state: object) -> Number:
         """Return R(s, a, s′), by names."""
+        return public(self.scalar(state, action, next_state))
+
+    def scalar(self, state: object, action: object, next_state: object) -> Scalar:
+        """Return the same as the engine has it, which prints without SymPy."""
         choice = self.layout.choice(self.layout.state(state), action)
-        return public(self.at(np.array([choice]), np.array([self.layout.state(next_state)]))[0])
+        return self.at(np.array([choice]), np.array([self.layout.state(next_state)]))[0]
 
     def at(self, choices: Indices, arrivals: Indices) -> Vector:
         """Return R at these pairs of a choice and a next state."""

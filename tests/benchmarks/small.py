@@ -5,6 +5,7 @@ python -m tests.benchmarks.small
 
 import subprocess
 import sys
+from functools import partial
 
 import sympy
 
@@ -28,9 +29,16 @@ COMMANDS = [
 
 
 def python_seconds(*arguments):
-    return seconds(
-        lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True), budget=3
-    )
+    run = partial(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True)
+    return seconds(run, budget=0)
+
+
+def against_imports(command):
+    """Take turns with the imports, so that a slow spell of the machine falls on both."""
+    imports = "-c", "import flint, scipy.sparse.linalg"
+    turns = [(python_seconds("-m", "exactirl", *command.split()), python_seconds(*imports)) for _ in range(5)]
+    ours, theirs = map(min, zip(*turns, strict=True))
+    return [command, ours, ours / theirs]
 
 
 def textbook(model):
@@ -53,12 +61,7 @@ def textbook(model):
 
 
 def main():
-    imports = python_seconds("-c", "import flint, scipy.sparse.linalg")
-    times = [python_seconds("-m", "exactirl", *command.split()) for command in COMMANDS]
-    show(
-        ["command", "seconds", "÷ imports"],
-        [[c, t, t / imports] for c, t in zip(COMMANDS, times, strict=True)],
-    )
+    show(["command", "seconds", "÷ imports"], list(map(against_imports, COMMANDS)))
     model = exactirl.example("random", states=5)
     peer, rows = seconds(textbook(model)), []
     for name, second, prepare in [

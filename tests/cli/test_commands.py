@@ -72,10 +72,10 @@ def test_progress_goes_to_standard_error_once_work_is_long(capsys):
     "line",
     [
         "compare example:frozenlake goal hurried",
-        "solve symbolic.yaml",
+        "solve symbolic.yaml --explain text",
         "evaluate symbolic.yaml",
         "regions example:detour --reward R1",
-        "counterexample transfer",
+        "counterexample transfer --explain latex",
     ],
 )
 def test_a_small_command_loads_no_heavy_library(line, tmp_path):

@@ -133,7 +133,7 @@ def explain_solution(result: Solution) -> Derivation:
         eq(v(s), max_over(a, brackets(r(s, a) + letters.onward(v))), best(s)),
         reference="Equation 3",
     )
-    rows = ((state, result.values[state], result.optimal_actions.describe(state)) for state in states)
+    rows = ((state, result.values.scalar(state), result.optimal_actions.describe(state)) for state in states)
     proof.step(
         (
             "An action is optimal exactly when ",
@@ -145,7 +145,7 @@ def explain_solution(result: Solution) -> Derivation:
     )
     proof.step(
         "The optimal return is the mean value of the first state.",
-        letters.start_mean(sym("J", sup="*", value=result.expected_return), best),
+        letters.start_mean(sym("J", sup="*", value=result.scalar_return), best),
         reference="Section 2.1",
     )
     return proof

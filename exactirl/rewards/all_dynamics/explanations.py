@@ -60,7 +60,7 @@ def _on_triples(
 
 def _scaling(proof: Derivation, letters: Letters, result: AllDynamics) -> None:
     pair, [potential] = result.pair, result.potentials
-    first, second = sym("R", sub=1, values=pair.first), sym("R", sub=2, values=pair.second)
+    first, second = sym("R", sub=1, values=pair.first.scalar), sym("R", sub=2, values=pair.second.scalar)
     scale, phi = sym("c", value=result.scale), letters.by_state("Φ", potential.vector)
     require(
         pair.second == pair.first * result.scale + _shaping(result, potential), "it holds on every triple"
@@ -95,7 +95,10 @@ def _one_choice(proof: Derivation, letters: Letters, result: AllDynamics) -> Non
         left = reward - _shaping(result, potential)
         require(np.flatnonzero(left.support()).tolist() == [choice], "nothing is left on other actions")
         require(payments(left, choice) == paid, "this is what is left")
-        whole, phi = sym("R", sub=index, values=reward), letters.by_state("Φ", potential.vector, sub=index)
+        whole, phi = (
+            sym("R", sub=index, values=reward.scalar),
+            letters.by_state("Φ", potential.vector, sub=index),
+        )
         u = sym("u", sub=index, values=lambda to: paid[layout.state(to)])
         proof.each(
             (

@@ -110,7 +110,7 @@ def _on_triples(argument: Argument, potential: Vector, phi: Symbol | None) -> No
     model, layout, pair = argument.model, argument.layout, argument.pair
     shaping = Reward.shaping(layout, potential.placed(layout.live, len(layout.states)), model.gamma)
     require(pair.first + shaping == pair.second, "R₂ is R₁ shaped by Φ")
-    one, two = (sym("R", sub=i, values=reward) for i, reward in argument.rewards.items())
+    one, two = (sym("R", sub=i, values=reward.scalar) for i, reward in argument.rewards.items())
 
     def right(state: str | Term, action: str | Term, arrival: str | Term) -> Term:
         paid = one(state, action, arrival)
